@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from fleet.errors import UserError
-from fleet.experiment import model
 from fleet.experiment.arms import arms_of, merged, puppet_count
 from fleet.experiment.model import MAX_PUPPETS, Experiment, Settings
+from fleet.experiment.section import Section
 from fleet.monitoring import receivers
 from fleet.sites import Site
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_KEYS = {key for section in model.Section.__subclasses__() for key in section.model_fields}
+_KEYS = {key for section in Section.__subclasses__() for key in section.model_fields}
 # The tables of a run have a column for each factor, beside these.
 _COLUMNS = {"puppet", "arm", "block", "replicate", "wave", "page", "step", "day", "query", "stance", "sort", "depth"}
 
@@ -107,7 +107,7 @@ def _twice(key: str, names: list[str]) -> Iterator[str]:
 
 
 def _with_ids(experiment: Experiment, site: Site, source: str) -> Experiment:
-    raw = experiment.model_dump()
+    raw = experiment.model_dump(exclude=set() if experiment.seeded else {"seed"})
     for section, key in (("search", "items"), ("tree", "training"), ("tree", "seeds")):
         for name, value in raw[section][key].items() if raw[section] else ():
             try:

@@ -1,31 +1,16 @@
 """The experiment file, validated. Lists that the file keeps in CSV files are held here in full."""
 
 from datetime import date, time
-from functools import cache
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from fleet.experiment.analysis import Analysis
+from fleet.experiment.section import Host, Name, Seconds, Section, Zone
 
 FORMAT = 1
 MAX_PUPPETS = 500
-
-_zones = cache(available_timezones)  # It walks the disk, and every arm's settings ask.
-
-
-def _known_zone(name: str) -> str:
-    if name not in _zones():
-        raise ValueError(f"{name!r} is not a time zone; write one like 'America/Los_Angeles'")
-    return name
-
-
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=64)]
-Zone = Annotated[str, AfterValidator(_known_zone)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class Settings(Section):
@@ -133,6 +118,8 @@ class Files(Section):
     accounts: str | None = None
     proxies: str | None = None
     labels: str | None = None
+    certificate_authority: str | None = None
+    """A PEM file of authorities that a live run trusts beside the public ones."""
 
 
 class Policy(Section):
@@ -168,15 +155,8 @@ class Alerts(Section):
     email: str | None = None
     smtp: str | None = None
     """The mail server, as host:port."""
-
-
-class Analysis(Section):
-    adverts: Literal["organic", "as_shown"] = "organic"
-    """Score the organic results, or the page as shown."""
-    tests: tuple[str, ...] = ()
-    """The tests that Holm's correction covers, as "measure:factor"; all that the design has unless set."""
-    vectors: str = "en_core_web_md"
-    """The spaCy model, by name or folder, that gives document vectors."""
+    heartbeat: str | None = None
+    """A URL that is called every few minutes while all is well, for a service that tells you when the calls stop."""
 
 
 class Rehearsal(Section):
@@ -206,6 +186,8 @@ class Experiment(Section):
     """An https URL that answers with the caller's public address, which is then recorded daily."""
     pins: dict[str, str] = {}
     """Addresses for host names in a live run, in place of those that DNS gives."""
+    hosts: tuple[Host, ...] = ()
+    """Hosts that browsers may reach beside the site's own: "name", "name:port" or "*.name"."""
     replicates: Annotated[int, Field(ge=1, le=MAX_PUPPETS)] = 1
     """Puppets in each arm of a search audit (two or more are twins), or trees in each arm."""
     puppets: Settings = Settings()
@@ -229,6 +211,11 @@ class Experiment(Section):
         if (self.search is None) == (self.tree is None):
             raise ValueError("an experiment needs either a [search] or a [tree] table")
         return self
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the file gives a seed. If not, each run draws its own."""
+        return "seed" in self.model_fields_set
 
     @property
     def zone(self) -> ZoneInfo:

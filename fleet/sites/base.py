@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -29,6 +29,12 @@ class Scope:
     forbidden: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
     media: tuple[str, ...] = ()
+
+    def with_hosts(self, hosts: Sequence[str]) -> "Scope":
+        """Also allows these hosts, of which any may be a wildcard."""
+        wildcards = [host for host in hosts if host.startswith("*.")]
+        named = [host for host in hosts if host not in wildcards]
+        return replace(self, hosts=(*self.hosts, *named), wildcards=(*self.wildcards, *wildcards))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ import asyncio
 import ipaddress
 import socket
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, time, timedelta
 from time import time as now
 from urllib.parse import urlsplit
@@ -25,9 +24,8 @@ SPARE_DAYS = 7
 
 
 def scope_of(run: Run, site: Site, puppet: Puppet) -> Scope:
-    scope = site.scope(puppet.settings)
     service = urlsplit(run.experiment.address_service or "").hostname
-    return replace(scope, hosts=(*scope.hosts, service)) if service else scope
+    return site.scope(puppet.settings).with_hosts([*run.experiment.hosts, *([service] if service else [])])
 
 
 def start_target(run: Run, site: Site, private: Private, engine: Engine) -> Target:

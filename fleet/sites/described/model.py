@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from fleet.experiment.model import Name, Section
+from fleet.experiment.section import Host, Name, Section
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 OWN_ACTIONS = ("search", "home", "open_item", "browse", "clear_history", "public_address")
@@ -35,7 +35,6 @@ def _or_selector(value: Any) -> Any:
 
 Css = Annotated[str, Field(min_length=1), AfterValidator(_selector)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
-Host = Annotated[str, Field(pattern=r"^(\*\.)?([\w-]+\.)*[A-Za-z][\w-]*(:\d+)?$")]
 Url = Annotated[str, Field(pattern=r"^https?://[^/{}]+/")]
 
 
