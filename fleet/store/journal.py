@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from datetime import time
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from fleet.page import Page
 from fleet.plan.steps import Step, Task
+from fleet.store import migrations
 from fleet.store.captures import Capture
 from fleet.wire.link import Sent
 
@@ -39,9 +40,19 @@ class Journal:
         uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'rw'}"
         self._db = sqlite3.connect(uri, uri=True, timeout=120, isolation_level=None)
         self._db.row_factory = sqlite3.Row
-        self._db.execute(f"PRAGMA query_only = {not writable}")
-        if writable and not self.rows("SELECT 1 FROM sqlite_master"):
+        if not writable:
+            migrations.show_as_current(self._db)
+            self._db.execute("PRAGMA query_only = true")
+        elif not self.rows("SELECT 1 FROM sqlite_master"):
             self._db.executescript(f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()} COMMIT;")
+
+    @property
+    def outdated(self) -> bool:
+        return migrations.outdated(self._db)
+
+    def migrate(self) -> None:
+        with self.transaction():
+            migrations.migrate(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -147,7 +158,11 @@ class Journal:
             (step, puppet, page.outcome, page.reason, flags, facts, ranked, capture, ended_at),
         )
         self._db.executemany(
-            "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(step, puppet, number, *astuple(request)) for number, request in enumerate(sent, 1)],
+            "INSERT INTO requests (step, puppet, number, role, method, url, sent_at, answered_at, status, gap_s)"
+            " VALUES (:step, :puppet, :number, :role, :method, :url, :sent_at, :answered_at, :status, :gap_s)",
+            [
+                {"step": step, "puppet": puppet, "number": number, "gap_s": None} | asdict(request)
+                for number, request in enumerate(sent, 1)
+            ],
         )
         self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", items)

@@ -31,8 +31,17 @@ class Run:
                 raise sqlite3.DatabaseError("there is no such file")
             self.journal = Journal(self.folder / JOURNAL, writable)
             self.journal.rows("SELECT count(*) FROM steps")
+            if writable and (self.manifest.format < FORMAT or self.journal.outdated):
+                self._migrate()
         except sqlite3.DatabaseError as error:
             raise UserError(f"{self.folder / JOURNAL}: cannot be read: {error}") from error
+
+    def _migrate(self) -> None:
+        """Not under a supervisor of the earlier release, which could not write to the new tables."""
+        with self.claimed():
+            # The manifest comes first, so that the earlier release refuses the run and does not misread it.
+            self.update_manifest(format=FORMAT)
+            self.journal.migrate()
 
     @classmethod
     def create(cls, folder: Path, manifest: Manifest, steps: Sequence[Step]) -> Self:

@@ -19,9 +19,11 @@ CREATE TABLE results (
     step TEXT NOT NULL, puppet TEXT NOT NULL, outcome TEXT NOT NULL, reason TEXT, flags TEXT NOT NULL,
     facts TEXT NOT NULL, ranked INTEGER NOT NULL, capture TEXT, ended_at REAL NOT NULL, PRIMARY KEY (step, puppet)
 ) WITHOUT ROWID;
+-- gap_s is the time that elapsed since the puppet's last query, whatever the wall clock did.
 CREATE TABLE requests (
     step TEXT NOT NULL, puppet TEXT NOT NULL, number INTEGER NOT NULL, role TEXT NOT NULL, method TEXT NOT NULL,
-    url TEXT NOT NULL, sent_at REAL NOT NULL, answered_at REAL, status INTEGER, PRIMARY KEY (step, puppet, number)
+    url TEXT NOT NULL, sent_at REAL NOT NULL, answered_at REAL, status INTEGER, gap_s REAL,
+    PRIMARY KEY (step, puppet, number)
 ) WITHOUT ROWID;
 CREATE TABLE items (
     step TEXT NOT NULL, puppet TEXT NOT NULL, component INTEGER NOT NULL, position INTEGER NOT NULL, rank INTEGER,

@@ -43,7 +43,7 @@ async def test_verify_finds_a_repeat_and_a_short_gap(make_world):
     world = make_world()
     await world.go()
     world.run.journal.rows(
-        "INSERT INTO requests SELECT step, puppet, 2, role, method, url, sent_at + 600, NULL, NULL FROM requests"
+        "INSERT INTO requests SELECT step, puppet, 2, role, method, url, sent_at + 600, NULL, NULL, NULL FROM requests"
         " WHERE step = 'd01-q01-newest' AND puppet = 'p01'"
     )
     answer = verify(world.run)
