@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from mitmproxy import connection, http
 
+from proxy import elapsed
 from proxy.guard import Guard, Refusal
 from proxy.ledger import Departure, Ledger
 from proxy.metrics import Metrics
@@ -51,10 +52,14 @@ class Capture:
         with self._store.writing(durably=False):
             self._store.spool(filing.step, self._recorder.request(flow, filing, time.time(), reason.value))
             self._ledger.refuse(filing.step, reason)
+            if reason in (Refusal.HOST, Refusal.PORT):
+                self._ledger.refuse_host(filing.step, self._recorder.host(flow))
         self._metrics.refused.labels(reason.value).inc()
 
     def departing(self, flow: http.HTTPFlow, filing: Filing, departure: Departure | None = None) -> None:
-        record = self._recorder.request(flow, filing, departure.sent_at if departure else time.time())
+        record = self._recorder.request(
+            flow, filing, departure.sent_at + elapsed.wall_offset() if departure else time.time()
+        )
         with self._store.writing(durably=departure is not None):
             self._store.spool(filing.step, record, departs=True)
             if departure:
@@ -72,9 +77,11 @@ class Capture:
             if filing.role:
                 with self._store.writing(durably=False):
                     # On a new connection, the request had to wait for the handshake.
-                    server = flow.server_conn
-                    self._ledger.left(flow.id, server.timestamp_tls_setup or server.timestamp_tcp_setup or 0)
-                    self._ledger.answered(flow.id, response.status_code, time.time())
+                    if underway.cold:
+                        server = flow.server_conn
+                        opened = (server.timestamp_tls_setup or server.timestamp_tcp_setup or 0) - elapsed.wall_offset()
+                        self._ledger.left(flow.id, min(opened, elapsed.now()))
+                    self._ledger.answered(flow.id, response.status_code, elapsed.now())
             if self._is_media(flow) and not filing.role:
                 self._record_response(flow, filing, "media")
                 response.stream = self._count_streamed
@@ -99,7 +106,7 @@ class Capture:
             if no_connection or behind_valve:
                 self._ledger.never_left(flow.id)
                 cause = f"never left: {cause}"
-            self._ledger.failed(flow.id, time.time())
+            self._ledger.failed(flow.id, elapsed.now())
             self._store.spool(underway.filing.step, self._recorder.failure(flow, underway.filing, time.time(), cause))
 
     def http_connect_error(self, flow: http.HTTPFlow) -> None:

@@ -11,7 +11,7 @@ from aiohttp import web
 from mitmproxy.version import VERSION
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from proxy import heap
+from proxy import elapsed, heap
 from proxy.hold import Hold
 from proxy.ledger import Arming, Ledger
 from proxy.metrics import Metrics
@@ -29,7 +29,8 @@ class Control:
     def application(self) -> web.Application:
         calls = (self.ready, self.arm, self.held, self.release, self.ledger, self.close, self.spooled, self.forget)
         application = web.Application()
-        for call in (*calls, self.repin, self.hand_over, self.memory, self.clock):
+        more = (self.repin, self.hand_over, self.refused_hosts, self.mark, self.memory, self.clock, self.uptime)
+        for call in (*calls, *more):
             application.router.add_post(f"/{call.__name__}", self._route(call))
         application.router.add_get("/metrics", self._show_metrics)
         application.router.add_get("/health", self._show_health)
@@ -41,17 +42,26 @@ class Control:
     async def clock(self) -> float:
         return time.time()
 
+    async def uptime(self) -> float:
+        return elapsed.now()
+
     async def arm(self, **arming: Any) -> None:
         self._hold.arm(Arming(**arming))
 
     async def held(self, timeout_s: float) -> bool:
         return await self._hold.wait_until_held(timeout_s)
 
-    async def release(self, at: float) -> None:
-        self._hold.release(at)
+    async def release(self, uptime: float, within_s: float) -> None:
+        """`within_s` bounds the wait, should this machine have changed since the clocks were compared."""
+        self._hold.release(min(uptime, elapsed.now() + within_s))
 
     async def ledger(self, step: str) -> dict[str, Any]:
-        return self._ledger.account(step) | {"dead_pins": sorted(self._pins.dead), "pins": self._pins.addresses}
+        return self._ledger.account(step) | {
+            "dead_pins": sorted(self._pins.dead),
+            "pins": self._pins.addresses,
+            "requests": self._store.requests,
+            "gap_left_s": max(0.0, self._ledger.gap_ends() - elapsed.now()),
+        }
 
     async def close(self, step: str) -> dict[str, Any]:
         self._hold.close(step)
@@ -77,7 +87,18 @@ class Control:
         if active:
             self._hold.arm(Arming())
         with self._store.writing(durably=True):
+            if active and not self._store.recall("hand_over", False):
+                self._ledger.forget_recent_hosts()
             self._store.remember("hand_over", active)
+
+    async def refused_hosts(self) -> list[str]:
+        return self._ledger.recent_hosts()
+
+    async def mark(self, mark: str | None = None) -> Any:
+        if mark is not None:
+            with self._store.writing(durably=True):
+                self._store.remember("mark", mark)
+        return self._store.recall("mark")
 
     async def memory(self) -> int:
         usage = psutil.Process().memory_full_info()

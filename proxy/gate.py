@@ -7,6 +7,7 @@ import time
 from mitmproxy import connection, http
 from mitmproxy.net.http.url import parse_authority
 
+from proxy import elapsed
 from proxy.capture import Capture
 from proxy.guard import Guard, Refusal
 from proxy.hold import Hold
@@ -105,7 +106,7 @@ class Gate:
             return None
         due_at, leave_at = times
         filing.role = role
-        url, sent_at = self._recorder.url(flow, filing), max(leave_at, time.time())
+        url, sent_at = self._recorder.url(flow, filing), max(leave_at, elapsed.now())
         self._let_go(flow, filing, Departure(flow.id, role, request.method, url, digest, due_at, sent_at))
         if role == "follow":
             return None

@@ -1,10 +1,11 @@
-"""Keeps a step's key request waiting until the supervisor's instant."""
+"""Keeps a step's key request waiting until the supervisor's instant. Instants are readings of `elapsed.now`."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from proxy import elapsed
 from proxy.guard import Refusal
 from proxy.ledger import Arming, Ledger
 
@@ -28,7 +29,7 @@ class Hold:
 
     def arm(self, arming: Arming) -> None:
         if arming != self._ledger.arming:
-            self._ledger.arm(arming, time.time())
+            self._ledger.arm(arming)
             self._release_at = None
             self.wake()
 
@@ -38,7 +39,7 @@ class Hold:
 
     def close(self, step: str) -> None:
         if step == self._ledger.arming.step and not self._ledger.arming.closed:
-            self._ledger.close(time.time())
+            self._ledger.close()
             self.wake()
 
     def wake(self) -> None:
@@ -50,7 +51,7 @@ class Hold:
         """True once the key request could leave at a word, or has left. One that the gap still stops could not."""
         end = time.monotonic() + timeout_s
         while not self._ledger.key_left():
-            gap_left = self._ledger.gap_ends() - time.time()
+            gap_left = self._ledger.gap_ends() - elapsed.now()
             if self.holding and gap_left <= 0:
                 break
             if (left := end - time.monotonic()) <= 0:
@@ -71,7 +72,7 @@ class Hold:
                     return Refusal.NO_SUPERVISOR
                 if self._release_at is not None:
                     leave_at = max(self._release_at, self._ledger.gap_ends())
-                    if (early := leave_at - PREPARE_S - time.time()) <= 0:
+                    if (early := leave_at - PREPARE_S - elapsed.now()) <= 0:
                         return self._release_at, leave_at
                     wait = min(wait, early)
                 await self._wait(wait)

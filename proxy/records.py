@@ -12,6 +12,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
 from proxy import bodies
+from proxy.guard import WEB_PORTS
 from proxy.ledger import Role
 from proxy.scrub import Scrubber
 
@@ -42,6 +43,11 @@ class Recorder:
 
     def url(self, flow: http.HTTPFlow, filing: Filing) -> str:
         return self._clean_url(url_of(flow.request), filing)
+
+    def host(self, flow: http.HTTPFlow) -> str:
+        """As an experiment would list it."""
+        host, port = flow.request.host.lower(), flow.request.port
+        return self._one_line(host if port in WEB_PORTS else f"{host}:{port}")[:260]
 
     def request(self, flow: http.HTTPFlow, filing: Filing, at: float, refused: str | None = None) -> bytes:
         request = flow.request

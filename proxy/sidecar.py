@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import signal
-import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -38,7 +37,7 @@ async def serve(folder: Path) -> None:
     disable_created_metrics()  # type: ignore[no-untyped-call]
 
     store, guard = Store(folder / "spool.sqlite"), Guard(config.scope, config.budget, config.end)
-    ledger, pins = Ledger(store, time.time()), Pins(store, guard, config.pins, config.stand_in)
+    ledger, pins = Ledger(store), Pins(store, guard, config.pins, config.stand_in)
     hold, valve, metrics, recorder = Hold(ledger), Valve(), Metrics(), Recorder(config.name, scrubber)
     capture = Capture(store, ledger, guard, recorder, valve, metrics)
     gate = Gate(store, ledger, guard, hold, valve, capture, recorder, metrics, config.token)

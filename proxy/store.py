@@ -25,8 +25,20 @@ CREATE TABLE IF NOT EXISTS sent (
     answered_at REAL, status INTEGER, ended_at REAL
 );
 CREATE INDEX IF NOT EXISTS sent_by_step ON sent (step);
-CREATE INDEX IF NOT EXISTS sent_by_end ON sent (ended_at);
+CREATE TABLE IF NOT EXISTS refused_hosts (step TEXT, host TEXT, PRIMARY KEY (step, host));
 """
+
+MIGRATIONS = (
+    # Readings of the ledger's stopwatch: when the request left and ended, and when the query before it ended.
+    """
+    ALTER TABLE sent ADD COLUMN left_s REAL;
+    ALTER TABLE sent ADD COLUMN ended_s REAL;
+    ALTER TABLE sent ADD COLUMN previous_s REAL;
+    DROP INDEX IF EXISTS sent_by_end;
+    ALTER TABLE sent DROP COLUMN ended_at;
+    CREATE INDEX sent_by_end ON sent (ended_s);
+    """,
+)
 
 
 class Batch(NamedTuple):
@@ -43,6 +55,9 @@ class Store:
         self.db = sqlite3.connect(path, isolation_level=None)
         self.db.row_factory = sqlite3.Row
         self.db.executescript(SCHEMA)
+        applied = self.db.execute("PRAGMA user_version").fetchone()[0]
+        for version, script in enumerate(MIGRATIONS[applied:], applied + 1):
+            self.db.executescript(f"BEGIN; {script} PRAGMA user_version = {version}; COMMIT;")
         newest = self.db.execute("SELECT coalesce(max(cursor), 0) FROM records").fetchone()[0]
         # On a machine whose clock is behind, new records must still come after those that were stored.
         self._cursor: int = max(newest, self.recall("forgotten", 0))

@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from proxy import elapsed
+
 WAKE_EARLY_S = 0.02
 QUIET_S = 0.025
 
@@ -21,19 +23,19 @@ class Valve:
         loop = asyncio.get_running_loop()
         opened: asyncio.Future[float] = loop.create_future()
         self.dropped = []
-        if at <= time.time():
-            opened.set_result(time.time())
+        if at <= elapsed.now():
+            opened.set_result(elapsed.now())
         else:
             self.waiting = {}
-            loop.call_later(at - WAKE_EARLY_S - time.time(), self._open, at, opened)
+            loop.call_later(at - WAKE_EARLY_S - elapsed.now(), self._open, at, opened)
         return opened
 
     def _open(self, at: float, opened: asyncio.Future[float]) -> None:
         # Both sleeps block the loop on purpose. The first is finer than the loop's timers and lets no other work
         # get in the way; the second leaves the processors to the sidecars that have yet to send.
         waiting, self.waiting = self.waiting or {}, None
-        time.sleep(max(0.0, at - time.time()))
-        sent_at = time.time()
+        time.sleep(max(0.0, at - elapsed.now()))
+        sent_at = elapsed.now()
         for transport, data in waiting.items():
             if transport.is_closing():
                 self.dropped.append(transport.get_extra_info("sockname"))

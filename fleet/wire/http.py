@@ -15,6 +15,7 @@ from fleet.plan.steps import Task
 from fleet.wire.clock import Clock, compare
 from fleet.wire.link import Arming, Ledger, LinkDown, Report, Sent, Spooled
 from fleet.wire.reports import unpack
+from proxy import elapsed
 
 ANSWER_S = 30.0
 CONNECT_S = 5.0
@@ -28,13 +29,14 @@ class HttpLink:
     def __init__(self, session: aiohttp.ClientSession, pair: Pair, token: str) -> None:
         self._session, self._headers = session, {"Authorization": f"Bearer {token}"}
         self._addresses = {"sidecar": pair.control, "puppet": pair.agent}
-        self.clock = Clock()
+        self.clock = self._elapsed_clock = Clock()
 
     async def compare_clocks(self) -> None:
-        async def read() -> float:
-            return float(await self._call("sidecar", "clock"))
+        async def read(clock: str) -> float:
+            return float(await self._call("sidecar", clock))
 
-        self.clock = await compare(read)
+        self.clock = await compare(lambda: read("clock"))
+        self._elapsed_clock = await compare(lambda: read("uptime"), elapsed.now)
 
     async def ready(self, timeout_s: float) -> dict[str, str]:
         down = LinkDown("puppet", "the browser has not started")
@@ -65,7 +67,9 @@ class HttpLink:
         return False
 
     async def release(self, at: float) -> None:
-        await self._call("sidecar", "release", at=at + self.clock.offset_s)
+        # In elapsed time, which stays true when a wall clock is set.
+        due = at - elapsed.wall_offset()
+        await self._call("sidecar", "release", uptime=due + self._elapsed_clock.offset_s, within_s=due - elapsed.now())
 
     async def report(self, attempt: str, timeout_s: float) -> Report | None:
         for wait_s in _polls(timeout_s):
@@ -101,6 +105,17 @@ class HttpLink:
         await self._call("puppet", "hand_over", HAND_OVER_S, url=url)
         if url is None:
             await self._call("sidecar", "hand_over", active=False)
+
+    async def refused_hosts(self) -> tuple[str, ...]:
+        return tuple(json.loads(await self._call("sidecar", "refused_hosts")))
+
+    async def marks(self) -> tuple[str | None, str | None]:
+        ledger = json.loads(await self._call("sidecar", "mark", mark=None))
+        return ledger, json.loads(await self._call("puppet", "mark", mark=None))
+
+    async def set_mark(self, mark: str) -> None:
+        await self._call("sidecar", "mark", mark=mark)
+        await self._call("puppet", "mark", mark=mark)
 
     async def memory(self) -> int:
         return int(await self._call("sidecar", "memory")) + int(await self._call("puppet", "memory"))
@@ -139,4 +154,5 @@ def _ledger(answer: bytes, offset_s: float) -> Ledger:
     for request in given["sent"]:
         request |= {name: request[name] - offset_s for name in ("sent_at", "answered_at") if request[name] is not None}
     sent = tuple(Sent(**request) for request in given["sent"])
-    return Ledger(sent, given["late"], tuple(given["refused"]), tuple(given["dead_pins"]), given["pins"])
+    lists = {name: tuple(given[name]) for name in ("refused", "dead_pins", "refused_hosts")}
+    return Ledger(**given | lists | {"sent": sent})

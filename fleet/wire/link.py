@@ -33,7 +33,11 @@ class Arming:
 
 @dataclass(frozen=True, slots=True)
 class Sent:
-    """A key or follow-up request that left, or may have: it is written down before it is let go."""
+    """A key or follow-up request that left, or may have: it is written down before it is let go.
+
+    For a query's request, `gap_s` is the time known to have elapsed since the puppet's last such request of
+    another slot ended.
+    """
 
     role: Literal["key", "follow"]
     method: str
@@ -41,6 +45,7 @@ class Sent:
     sent_at: float
     answered_at: float | None = None
     status: int | None = None
+    gap_s: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,8 @@ class Ledger:
 
     `late` is set when the key request left after the others. `refused` holds a reason for each request that a
     guard stopped; `dead_pins` the hosts whose address did not answer; `pins` every name's address so far.
+    `requests` counts against the puppet's budget, over the whole run. `refused_hosts` were asked for during the
+    step and are out of scope. The gap would hold the armed step's key request for `gap_left_s` more.
     """
 
     sent: tuple[Sent, ...] = ()
@@ -56,6 +63,9 @@ class Ledger:
     refused: tuple[str, ...] = ()
     dead_pins: tuple[str, ...] = ()
     pins: Mapping[str, str] = field(default_factory=dict)
+    requests: int = 0
+    refused_hosts: tuple[str, ...] = ()
+    gap_left_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +129,15 @@ class Link(Protocol):
 
     async def hand_over(self, url: str | None) -> None:
         """With a URL, give the profile to a person and stop capturing bodies; with None, take it back."""
+
+    async def refused_hosts(self) -> tuple[str, ...]:
+        """The names that were refused as out of scope since the last arming or hand-over began."""
+
+    async def marks(self) -> tuple[str | None, str | None]:
+        """What `set_mark` last left with the ledger and with the profile."""
+
+    async def set_mark(self, mark: str) -> None:
+        """Have both keep this durably, so that one that is missing, foreign or out of date can be told."""
 
     async def memory(self) -> int:
         """The PSS of puppet and sidecar together, in bytes."""

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from proxy import bodies, hold
 from proxy.guard import Guard, Refusal
-from proxy.ledger import Arming, Departure, Ledger
+from proxy.ledger import Ledger
 from proxy.pins import Pins
 from proxy.scrub import Scrubber
 from proxy.store import Store
@@ -51,23 +51,9 @@ async def test_only_a_wildcard_is_resolved_once_and_never_to_a_private_address(s
     assert asked == ["good.media.test", "bad.media.test"]
 
 
-def test_the_gap_counts_from_the_answer_or_the_restart(store):
-    ledger = Ledger(store, 0)
-    ledger.arm(Arming("a", "one", "s", query=True, gap_s=1200), 0)
-    ledger.depart(Departure("1", "key", "GET", "s", "x", 10, 10))
-    ledger.answered("1", 200, 12)
-    assert ledger.gap_ends() == 0  # The same slot.
-    ledger.arm(Arming("b", "two", "s", query=True, gap_s=1200), 20)
-    assert ledger.gap_ends() == 1212
-    ledger.depart(Departure("2", "key", "GET", "s", "x", 1212, 1212))
-    ledger = Ledger(store, 1300)
-    ledger.arm(Arming("c", "three", "s", gap_s=1200), 1400)
-    assert ledger.gap_ends() == 2500
-
-
 async def test_a_hold_fails_when_the_supervisor_is_silent(store, monkeypatch):
     monkeypatch.setattr(hold, "SILENCE_S", 0.05)
-    assert await hold.Hold(Ledger(store, 0)).keep(lambda: False) is Refusal.NO_SUPERVISOR
+    assert await hold.Hold(Ledger(store)).keep(lambda: False) is Refusal.NO_SUPERVISOR
 
 
 def test_cursors_grow_in_a_new_spool(store):

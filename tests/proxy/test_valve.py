@@ -1,7 +1,7 @@
 import asyncio
 import socket
-import time
 
+from proxy import elapsed
 from proxy.valve import Valve, ValvedTransport
 
 
@@ -9,7 +9,7 @@ async def test_bytes_wait_for_the_instant_and_those_of_an_ended_connection_are_d
     valve, loop = Valve(), asyncio.get_running_loop()
     (near, far), (doomed, unreached) = socket.socketpair(), socket.socketpair()
     kept, ended = [(await loop.create_connection(asyncio.Protocol, sock=each))[0] for each in (near, doomed)]
-    opened = valve.shut_until(at := time.time() + 0.3)
+    opened = valve.shut_until(at := elapsed.now() + 0.3)
     for transport in (kept, ended):
         ValvedTransport(transport, valve).write(b"request")
     ended.close()
