@@ -30,7 +30,7 @@ class Control:
         calls = (self.ready, self.arm, self.held, self.release, self.ledger, self.close, self.spooled, self.forget)
         application = web.Application()
         more = (self.repin, self.hand_over, self.refused_hosts, self.mark, self.memory, self.clock, self.uptime)
-        for call in (*calls, *more):
+        for call in (*calls, *more, self.gap_left_s):
             application.router.add_post(f"/{call.__name__}", self._route(call))
         application.router.add_get("/metrics", self._show_metrics)
         application.router.add_get("/health", self._show_health)
@@ -60,7 +60,6 @@ class Control:
             "dead_pins": sorted(self._pins.dead),
             "pins": self._pins.addresses,
             "requests": self._store.requests,
-            "gap_left_s": max(0.0, self._ledger.gap_ends() - elapsed.now()),
         }
 
     async def close(self, step: str) -> dict[str, Any]:
@@ -90,6 +89,9 @@ class Control:
             if active and not self._store.recall("hand_over", False):
                 self._ledger.forget_recent_hosts()
             self._store.remember("hand_over", active)
+
+    async def gap_left_s(self, slot: str, gap_s: float) -> float:
+        return max(0.0, self._ledger.gap_ends(Arming(slot=slot, gap_s=gap_s)) - elapsed.now())
 
     async def refused_hosts(self) -> list[str]:
         return self._ledger.recent_hosts()

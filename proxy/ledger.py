@@ -78,12 +78,13 @@ class Ledger:
             return Refusal.REPEAT
         return "follow" if earlier else "key"
 
-    def gap_ends(self) -> float:
+    def gap_ends(self, arming: Arming | None = None) -> float:
         """The site saw a request no later than it answered it, so a gap counted from there is never short."""
-        previous_s = self._previous_query()
-        if previous_s is None or not self.arming.gap_s:
+        arming = arming or self.arming
+        previous_s = self._previous_query(arming.slot)
+        if previous_s is None or not arming.gap_s:
             return 0.0
-        return self._stopwatch.started_at + previous_s + self.arming.gap_s
+        return self._stopwatch.started_at + previous_s + arming.gap_s
 
     def depart(self, departure: Departure) -> None:
         wall_offset = elapsed.wall_offset()
@@ -91,7 +92,7 @@ class Ledger:
             "due_at": departure.due_at + wall_offset,
             "sent_at": departure.sent_at + wall_offset,
             "left_s": self._reading(departure.sent_at),
-            "previous_s": self._previous_query() if self.arming.query else None,
+            "previous_s": self._previous_query(self.arming.slot) if self.arming.query else None,
         }
         self._db.execute(
             "INSERT INTO sent VALUES (:flow, :step, :slot, :query, :role, :method, :url, :digest, :due_at, :sent_at,"
@@ -154,11 +155,11 @@ class Ledger:
     def _refused_hosts(self, step: str) -> list[str]:
         return [row[0] for row in self._db.execute("SELECT host FROM refused_hosts WHERE step = ?", [step])]
 
-    def _previous_query(self) -> float | None:
+    def _previous_query(self, slot: str) -> float | None:
         last = self._db.execute(
-            "SELECT ended_s FROM sent WHERE query AND slot != ? ORDER BY ended_s DESC LIMIT 1", [self.arming.slot]
-        ).fetchone()
-        return float(last[0]) if last else None
+            "SELECT max(coalesce(ended_s, ?)) FROM sent WHERE query AND slot != ?", [self._stopwatch.read(), slot]
+        ).fetchone()[0]
+        return None if last is None else float(last)
 
     def _end_unanswered(self) -> None:
         self._db.execute(

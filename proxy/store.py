@@ -36,7 +36,6 @@ MIGRATIONS = (
     ALTER TABLE sent ADD COLUMN previous_s REAL;
     DROP INDEX IF EXISTS sent_by_end;
     ALTER TABLE sent DROP COLUMN ended_at;
-    CREATE INDEX sent_by_end ON sent (ended_s);
     """,
 )
 

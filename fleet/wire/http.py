@@ -106,6 +106,9 @@ class HttpLink:
         if url is None:
             await self._call("sidecar", "hand_over", active=False)
 
+    async def gap_left_s(self, slot: str, gap_s: float) -> float:
+        return float(await self._call("sidecar", "gap_left_s", slot=slot, gap_s=gap_s))
+
     async def refused_hosts(self) -> tuple[str, ...]:
         return tuple(json.loads(await self._call("sidecar", "refused_hosts")))
 

@@ -55,7 +55,7 @@ class Ledger:
     `late` is set when the key request left after the others. `refused` holds a reason for each request that a
     guard stopped; `dead_pins` the hosts whose address did not answer; `pins` every name's address so far.
     `requests` counts against the puppet's budget, over the whole run. `refused_hosts` were asked for during the
-    step and are out of scope. The gap would hold the armed step's key request for `gap_left_s` more.
+    step and are out of scope.
     """
 
     sent: tuple[Sent, ...] = ()
@@ -65,7 +65,6 @@ class Ledger:
     pins: Mapping[str, str] = field(default_factory=dict)
     requests: int = 0
     refused_hosts: tuple[str, ...] = ()
-    gap_left_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +128,9 @@ class Link(Protocol):
 
     async def hand_over(self, url: str | None) -> None:
         """With a URL, give the profile to a person and stop capturing bodies; with None, take it back."""
+
+    async def gap_left_s(self, slot: str, gap_s: float) -> float:
+        """For how much longer the sidecar would hold a key request of this slot."""
 
     async def refused_hosts(self) -> tuple[str, ...]:
         """The names that were refused as out of scope since the last arming or hand-over began."""

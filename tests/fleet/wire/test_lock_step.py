@@ -92,6 +92,7 @@ def test_an_unanswered_click_and_its_gap_outlive_the_sidecar(wire, site):
 
     (click,) = site.hits("/cart")
     gap_s = time.time() - click.at + 1
+    assert 0 < wire.gap_left_s("next", 10_000) < 10_000
     wire.arm(Arming("next", "next", "/s", query=True, gap_s=gap_s))
     wire.release(time.time())
     assert wire.send("/s").status == 200
