@@ -27,7 +27,9 @@ services:
       FLEET_IMAGE: ${FLEET_IMAGE}
       FLEET_LISTEN: 0.0.0.0:${FLEET_SUPERVISOR_PORT}
       FLEET_STAY: "1"
+      FLEET_API_KEY_FILE: /run/memory/api-key
     volumes:
+      - memory:/run/memory
       - {type: bind, source: "${FLEET_SOCKET}", target: /var/run/docker.sock}
     networks: [services, control, outside]
     ports: ["127.0.0.1:${FLEET_SUPERVISOR_PORT}:${FLEET_SUPERVISOR_PORT}"]
@@ -50,6 +52,8 @@ services:
       - {type: bind, source: ./prometheus, target: /compose/prometheus, read_only: true}
       - {type: bind, source: ./tls, target: /compose/tls, read_only: true}
       - prometheus:/data
+      # Docker empties this volume when its last user stops. Prometheus cannot read the key, and only keeps it there.
+      - memory:/run/memory:ro
 
   alertmanager:
     <<: *service
@@ -100,6 +104,9 @@ volumes:
     labels:
       audit-fleet.run: ${FLEET_RUN}
   alertmanager: *volume
+  memory:
+    <<: *volume
+    driver_opts: {type: tmpfs, device: tmpfs, o: "size=64k,mode=0755"}
 
 networks:
   services: {external: true, name: "${FLEET_PREFIX}.services"}

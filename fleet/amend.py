@@ -13,6 +13,7 @@ from fleet.plan.steps import Plan
 from fleet.sites import find_site
 from fleet.store.journal import Event
 from fleet.store.manifest import Amendment, experiment_hash
+from fleet.store.private import Private, private_folder, redacted
 from fleet.store.run import Run
 
 # The puppets were drawn and their profiles made from these.
@@ -23,9 +24,10 @@ def changes(run: Run, written: Experiment) -> dict[str, tuple[Any, Any]]:
     """The keys in which the experiment as now written differs from the run's, with both values."""
     if experiment_hash(written) == run.manifest.experiment_sha256:
         return {}
+    stored = run.experiment.model_copy(update={"alerts": redacted(run.experiment.alerts)})
     before, after = (
         dict(_flat(experiment.model_dump(mode="json", exclude={"files"})))
-        for experiment in (run.experiment, as_run(written, mode_of(run.manifest)))
+        for experiment in (stored, as_run(written, mode_of(run.manifest)))
     )
     return {key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)}
 
@@ -69,6 +71,8 @@ def amend(run: Run, written: Experiment, reason: str) -> None:
             journal.replace_steps([step for step in ahead if step.id not in set(begun)], start=len(begun))
             journal.add_events(time.time(), [Event("amendment", detail)])
             journal.set_note("new_firefox_accepted", True)
+        state = private_folder(manifest.id)
+        Private.load(state).model_copy(update={"alerts": written.alerts}).save(state)
         run.update_manifest(
             experiment=experiment,
             experiment_sha256=experiment_hash(written),

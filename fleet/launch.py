@@ -1,6 +1,5 @@
 """Making a run folder for an experiment, or finding the unfinished one."""
 
-import os
 import re
 import secrets
 import time
@@ -16,11 +15,11 @@ from fleet.experiment.short import shortened
 from fleet.plan.build import compile_plan
 from fleet.plan.estimate import check_fit, estimate, waves_for
 from fleet.plan.steps import Plan
-from fleet.readiness import missing_for_live, needing_accounts, read_accounts, read_proxies
+from fleet.readiness import missing_for_live, needing_accounts, read_accounts, read_authority, read_proxies
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import find_site
 from fleet.store.manifest import Manifest, experiment_hash
-from fleet.store.private import Private, private_folder
+from fleet.store.private import Private, private_folder, redacted
 from fleet.store.run import JOURNAL, MANIFEST, Run
 from fleet.wire.authority import new_authority
 
@@ -45,7 +44,8 @@ def mode_of(manifest: Manifest) -> Mode:
 
 
 def as_run(written: Experiment, mode: Mode) -> Experiment:
-    """The experiment as this kind of run carries it out."""
+    """The experiment as this kind of run carries it out, and as its manifest shows it."""
+    written = written.model_copy(update={"alerts": redacted(written.alerts)})
     if mode.live:
         return written
     if mode.short:
@@ -80,15 +80,15 @@ def draft_run(
     speedup = 1 if mode.live else experiment.rehearsal.speedup
     waves = waves_for(experiment, memory_bytes or psutil.virtual_memory().total)
     plan = compile_plan(experiment, site, speedup, waves)
-    private = Private(token=secrets.token_urlsafe(32), ca=new_authority())
+    private = Private(token=secrets.token_urlsafe(32), ca=new_authority(), alerts=written.alerts)
     if mode.live:
         private.accounts = read_accounts(experiment, site, plan.puppets)
         private.proxies = read_proxies(experiment, plan.puppets)
-        private.api_key = os.environ.get(site.api_key_variable or "")
+        private.authority = read_authority(experiment)
     else:
         names = needing_accounts(site, plan.puppets)
         private.accounts = dict(zip(names, find_stand_in(experiment).accounts(len(names)), strict=True))
-        private.site_ca, private.api_key = new_authority(), "rehearsal"
+        private.site_ca = new_authority()
     manifest = Manifest(
         id=f"{re.sub('[^a-z0-9]+', '-', experiment.name.lower())[:20].strip('-')}-{secrets.token_hex(4)}",
         created=time.time(),

@@ -1,17 +1,21 @@
-"""What a live run needs from its user: a contact, accounts, proxies, items and videos."""
+"""What a live run needs from its user: a contact, accounts, proxies, an authority, items and videos."""
 
 import base64
 import binascii
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.plan.assign import assign
 from fleet.plan.steps import Puppet
 from fleet.rehearsal.base import find_stand_in
-from fleet.sheets import read_table
+from fleet.sheets import read_table, read_text
 from fleet.sites import Site
 from fleet.store.run import MANIFEST, read_manifest
 
@@ -27,6 +31,7 @@ def missing_for_live(experiment: Experiment, site: Site) -> list[str]:
     readers: list[Callable[[], object]] = [
         lambda: read_accounts(experiment, site, puppets),
         lambda: read_proxies(experiment, puppets),
+        lambda: read_authority(experiment),
         lambda: _check_labels(experiment),
     ]
     for read in readers:
@@ -113,6 +118,26 @@ def read_proxies(experiment: Experiment, puppets: Sequence[Puppet]) -> dict[str,
         dealt[name] = groups[group][0]
         groups[group].append(groups[group].pop(0))
     return dealt
+
+
+def read_authority(experiment: Experiment) -> str | None:
+    """The certificates of `files.certificate_authority` as PEM text, without any key that the file also holds."""
+    name = experiment.files.certificate_authority
+    if name is None:
+        return None
+    wanted = "files.certificate_authority: a PEM file of certificates"
+    if not Path(name).is_file():
+        raise UserError(f"{wanted}; {name} is not there")
+    try:
+        certificates = x509.load_pem_x509_certificates(read_text(Path(name)).encode())
+    except (UserError, ValueError):
+        raise UserError(
+            f"{wanted}; {name} holds none, or a damaged one. Each begins with -----BEGIN CERTIFICATE-----, and"
+            " `openssl x509 -inform der -in FILE` prints a binary one in that form"
+        ) from None
+    if (last := max(each.not_valid_after_utc for each in certificates)) < datetime.now(UTC):
+        raise UserError(f"{wanted} that are still valid; those in {name} ran out on {last:%Y-%m-%d}")
+    return "".join(each.public_bytes(Encoding.PEM).decode() for each in certificates)
 
 
 def _named_file(key: str, name: str | None, holding: str) -> Path:

@@ -1,5 +1,7 @@
 """`fleet up`: have a supervisor running for the run, and watch it."""
 
+import json
+import os
 import time
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -14,6 +16,7 @@ from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.launch import Mode, check_startable, create_run, default_folder, draft_run, mode_of
 from fleet.progress import line, panel, progress
+from fleet.sites import find_site
 from fleet.store.manifest import Manifest
 from fleet.store.private import Private, private_folder
 from fleet.store.run import MANIFEST, Run, read_manifest
@@ -122,15 +125,25 @@ def _named_files(manifest: Manifest) -> list[Path]:
     return [Path(name) for name in named if name and Path(name).is_absolute() and Path(name).exists()]
 
 
+def _api_key(manifest: Manifest, state: Path) -> str | None:
+    """From the environment. One that an earlier release stored is used once more, and taken off the disk."""
+    private = Private.load(state)
+    stored: str | None = json.loads((state / "secrets.json").read_bytes()).get("api_key")
+    if stored:
+        private.save(state)
+    variable = find_site(manifest.experiment.site).api_key_variable
+    return None if manifest.simulated or not variable else os.environ.get(variable, "").strip() or stored
+
+
 def _start(run: Run, options: Mapping[str, str]) -> None:
     manifest, state = run.manifest, private_folder(run.manifest.id)
-    Private.load(state)
+    key = _api_key(manifest, state)
     live, shared = not manifest.simulated, _named_files(manifest)
     if manifest.engine == "kubernetes":
         from fleet.engines.kubernetes import choose
 
         choose.placed(choose.settle(options, live, state), manifest).save(state)
-    services = appliance.start(manifest.engine, manifest.id, run.folder, state, live, console.print, shared)
+    services = appliance.start(manifest.engine, manifest.id, run.folder, state, live, console.print, shared, key)
     for service, url in services.items():
         console.print(f"{service.capitalize()}: {url}")
 

@@ -18,6 +18,7 @@ from fleet.engines.local import LocalEngine
 from fleet.engines.processes import Process, stop
 from fleet.experiment.model import Alerts
 from fleet.store.files import write_whole
+from fleet.store.private import API_KEY
 from fleet.store.run import read_manifest
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def start(
     live: bool,
     say: Callable[[str], None],
     read_only: Iterable[Path] = (),
+    api_key: str | None = None,
 ) -> dict[str, str]:
     """Build what is missing and start the supervisor, detached, unless it runs. Gives each service's address."""
     check_kind(kind)
@@ -66,14 +68,16 @@ def start(
         ports = _ports(state_folder / "ports.json", in_use=_running(kind, run_id, state_folder))
         if kind == "docker":
             compose.up(run_id, run_folder, state_folder, live, ports, read_only, say)
+            if api_key:
+                compose.hand_over_key(run_id, api_key)
         elif kind == "kubernetes":
-            deployment(state_folder).start(run_folder, list(read_only), say)
+            deployment(state_folder).start(run_folder, list(read_only), say, api_key)
         else:
             # Here, so that a failed download is seen by the user and not by thirteen puppets.
             for name in ("firefox", "geckodriver"):
                 toolchain.program(name)
-            listen = {"FLEET_LISTEN": f"127.0.0.1:{ports['supervisor']}"}
-            _supervisor(state_folder).start("fleet.supervisor", [run_folder, state_folder], environment=listen)
+            variables = {"FLEET_LISTEN": f"127.0.0.1:{ports['supervisor']}", API_KEY: api_key or ""}
+            _supervisor(state_folder).start("fleet.supervisor", [run_folder, state_folder], environment=variables)
             if read_manifest(run_folder).experiment.alerts != Alerts():
                 say("The local engine starts no Prometheus, so no alert will be sent. Watch `fleet status`.")
     return {"supervisor": f"http://127.0.0.1:{ports['supervisor']}"} | addresses(kind, run_id, state_folder)

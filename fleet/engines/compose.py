@@ -1,10 +1,13 @@
 """The services of compose/, started for one run with whichever Compose the machine has."""
 
+import contextlib
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -12,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from docker import APIClient
-from docker.errors import DockerException
+from docker.errors import DockerException, NotFound
 from docker.types import Mount
 
 from fleet import toolchain
@@ -22,6 +25,7 @@ from fleet.engines.docker import stop_roles
 from fleet.monitoring import grafana
 from fleet.monitoring.provision import needs_host_network, provision
 from fleet.store.manifest import Manifest
+from fleet.store.private import Private
 from fleet.store.run import read_manifest
 
 SERVICES = ("supervisor", "prometheus", "alertmanager")
@@ -38,7 +42,7 @@ def up(
 ) -> None:
     """Start the services that are not running. Grafana comes last, as the run can do without it."""
     api, already = daemon.connect(timeout_s=1800), running(run_id)
-    project, manifest = state_folder / "compose", read_manifest(run_folder)
+    project, manifest = state_folder / "compose", routed_manifest(run_folder, state_folder)
     start = partial(_start, api, run_id, project, ports, needs_host_network(manifest.experiment.alerts))
     if wanted := [service for service in SERVICES if service not in already]:
         tag = image.ensure_image(api, say)
@@ -52,6 +56,26 @@ def up(
             start(["grafana"])
         except (OSError, DockerException) as error:
             say(f"The run goes on without Grafana: {' '.join(str(error).split())[-300:]}")
+
+
+def routed_manifest(run_folder: Path, state_folder: Path) -> Manifest:
+    """The manifest with the real alert routes, for configuring the monitoring. It must not be stored."""
+    manifest = read_manifest(run_folder)
+    experiment = manifest.experiment.model_copy(
+        update={"alerts": Private.load(state_folder).routes(manifest.experiment)}
+    )
+    return manifest.model_copy(update={"experiment": experiment})
+
+
+def hand_over_key(run_id: str, key: str) -> None:
+    """Put the API key in the supervisor's volume in memory. A container's variables would be stored by Docker."""
+    entry, stream = tarfile.TarInfo("api-key"), io.BytesIO()
+    entry.size, entry.mode, entry.uid, entry.gid = len(key.encode()), 0o600, os.getuid(), os.getgid()
+    with tarfile.open(fileobj=stream, mode="w") as tar:
+        tar.addfile(entry, io.BytesIO(key.encode()))
+    if container := supervisor(run_id):
+        with contextlib.suppress(NotFound):  # A supervisor of an earlier release has no such volume, but has its key.
+            daemon.connect().put_archive(container["Id"], "/run/memory", stream.getvalue())
 
 
 def _write_project(project: Path, manifest: Manifest, ports: Mapping[str, int], override: Mapping[str, Any]) -> None:

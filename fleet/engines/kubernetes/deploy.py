@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from fleet.clusters import DEPLOYED
 from fleet.engines.assets import asset
+from fleet.engines.compose import routed_manifest
 from fleet.engines.kubernetes import objects, pods, registry
 from fleet.engines.kubernetes.api import Api, Object
 from fleet.engines.kubernetes.engine import PATIENCE_S, KubernetesEngine
@@ -26,7 +27,7 @@ from fleet.monitoring import receivers
 from fleet.monitoring.provision import provision
 from fleet.store.manifest import Manifest
 from fleet.store.private import Private
-from fleet.store.run import Run, read_manifest
+from fleet.store.run import Run
 from fleet.verify import verify
 
 MONITORING = (
@@ -59,9 +60,9 @@ class Deployment:
         self._api = Api(self._cluster)
         self._tunnel = Process(state_folder / "tunnel")
 
-    def start(self, run_folder: Path, given: Sequence[Path], say: Callable[[str], None]) -> None:
+    def start(self, run_folder: Path, given: Sequence[Path], say: Callable[[str], None], api_key: str | None) -> None:
         """A supervisor that is there is left as it is, with its image."""
-        cluster, api, manifest = self._cluster, self._api, read_manifest(run_folder)
+        cluster, api, manifest = self._cluster, self._api, routed_manifest(run_folder, self._state)
         folders = given_folders(given)
         fresh = api.get("StatefulSet", cluster.name("supervisor")) is None
         (self._state / DEPLOYED).touch()
@@ -76,6 +77,8 @@ class Deployment:
         if fresh:
             api.apply(pods.supervisor_set(cluster, MONITORING, folders))
         self._await_keeper(say)
+        if api_key:
+            mirror_of(api, cluster, self._state).hand_over_key(api_key)
         mirror_of(api, cluster, self._state).send(given_files(given))
         self.open_tunnel()
 

@@ -16,7 +16,8 @@ from pathlib import Path
 from aiohttp import web
 
 from fleet.engines.kubernetes import blocks
-from fleet.store.files import digest
+from fleet.store.files import digest, write_whole
+from fleet.store.private import API_KEY_FILE
 
 JOURNAL, SNAPSHOT = "run/journal.sqlite", "snapshot.sqlite"
 RESTART_S = 5
@@ -38,7 +39,7 @@ class Keeper:
 
     def application(self) -> web.Application:
         app = web.Application()
-        calls = (self.status, self.progress, self.go, self.halt, self.files, self.snapshot, self.differences)
+        calls = (self.status, self.progress, self.go, self.halt, self.files, self.snapshot, self.differences, self.key)
         app.add_routes([*(web.post(f"/{call.__name__}", call) for call in calls), web.put("/file", self.receive)])
         app.on_startup.append(self._resume)
         app.on_cleanup.append(self._stop)
@@ -61,6 +62,11 @@ class Keeper:
         self._go.unlink(missing_ok=True)
         await self._stop()
         return await self.status(request)
+
+    async def key(self, request: web.Request) -> web.Response:
+        """Keep the site's API key in the pod's memory. A Secret would be stored."""
+        write_whole(Path(os.environ[API_KEY_FILE]), (await request.json())["key"].encode(), mode=0o600)
+        return web.json_response(None)
 
     async def files(self, request: web.Request) -> web.Response:
         """Each file's size and time, in the given folder of the volume but for its subfolders in `but`."""

@@ -109,6 +109,10 @@ class Mirror:
                 if self._away.exists() and self._pull(line):
                     self._away.unlink()
 
+    def hand_over_key(self, key: str) -> None:
+        with self._session() as line:
+            line.ask("key", key=key)
+
     def halt(self) -> None:
         with self._session() as line:
             line.ask("halt")

@@ -7,6 +7,7 @@ from typing import Any
 from fleet.engines.kubernetes.api import IN_CLUSTER, KINDS, Object
 from fleet.engines.kubernetes.settings import PORTS, Cluster
 from fleet.engines.layout import AGENT, FLEET_USER, FOLDER, GRACE_S, MODULES
+from fleet.store.private import API_KEY_FILE
 
 SIDECAR_REQUESTS = {"cpu": "100m", "memory": "96Mi"}
 # A pod that is deleted lets its task end first, and its sidecar stays for as long as the puppet answers.
@@ -58,6 +59,7 @@ def supervisor_set(cluster: Cluster, monitoring: Iterable[str], given: Sequence[
     keeper = _python("fleet.engines.kubernetes.keeper", "/data", f"127.0.0.1:{PORTS['keeper']}")
     supervisor = _container(cluster, "supervisor", keeper, {"cpu": "300m", "memory": "1Gi"}, own)
     variables = {IN_CLUSTER: "1", "FLEET_STAY": "1", "FLEET_LISTEN": f"127.0.0.1:{PORTS['supervisor']}"}
+    variables[API_KEY_FILE] = "/dev/shm/api-key"
     supervisor["env"] = [{"name": name, "value": value} for name, value in variables.items()]
     containers = [supervisor]
     for service, (command, memory) in _MONITORS.items():
