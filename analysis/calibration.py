@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.bootstrap import RESAMPLES, compare_trees
-from analysis.design import ALPHA
 from analysis.frames import Floats
-from analysis.headline import Assignment, list_similarity, puppet_means, semantic_similarity
-from analysis.published import kruskal_wallis
+from analysis.inference.design import ALPHA
+from analysis.inference.headline import Assignment, list_similarity, puppet_means, semantic_similarity
+from analysis.papers.bootstrap import RESAMPLES, compare_trees
+from analysis.papers.marketplace import kruskal_wallis
 from analysis.results import Comparison, Effect
 from analysis.simulate import Noise, crossed, pages_of
 

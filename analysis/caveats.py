@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from analysis.design import ALPHA
 from analysis.frames import numbers
+from analysis.inference.design import ALPHA
 from analysis.results import Comparison
 from analysis.study import Study
 

@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.adjust import unit_means
-from analysis.bootstrap import compare_trees
-from analysis.design import Design
 from analysis.frames import Floats, codes
-from analysis.headline import corrected
-from analysis.means import compare_means
+from analysis.inference.design import Design
+from analysis.inference.headline import corrected
+from analysis.inference.means import compare_means
+from analysis.inference.trees import as_arrays
+from analysis.measures.adjust import unit_means
+from analysis.papers.bootstrap import compare_trees
 from analysis.results import Comparison, TreeTest
-from analysis.trees import as_arrays
 
 Unit = Literal["puppet", "tree"]
 

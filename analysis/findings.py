@@ -6,22 +6,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import describe
-from analysis.bootstrap import RESAMPLES
 from analysis.caveats import caveats
 from analysis.frames import Floats
-from analysis.headline import Assignment, corrected, list_similarity, semantic_similarity
-from analysis.measures import measure_puppets
-from analysis.nodes import node_measures
-from analysis.noise import noise_floor
-from analysis.planted import planted_check
-from analysis.published import published_tests
-from analysis.queries import query_tests
+from analysis.inference.headline import Assignment, corrected, list_similarity, semantic_similarity
+from analysis.inference.queries import query_tests
+from analysis.inference.trees import published_arms, within_trees
+from analysis.measures import describe
+from analysis.measures.nodes import node_measures
+from analysis.measures.noise import noise_floor
+from analysis.measures.planted import planted_check
+from analysis.measures.puppets import measure_puppets
+from analysis.measures.scores import page_scores, top_items, weigh
+from analysis.measures.semantics import NoVectors, node_vectors
+from analysis.papers.bootstrap import RESAMPLES
+from analysis.papers.marketplace import published_tests
 from analysis.results import Comparison, GroupTest, TreeTest
-from analysis.scores import page_scores, top_items, weigh
-from analysis.semantics import NoVectors, node_vectors
 from analysis.study import Study
-from analysis.trees import published_arms, within_trees
 
 
 @dataclass(frozen=True)

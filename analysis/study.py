@@ -45,7 +45,18 @@ class Study:
     treatments: pd.DataFrame
     events: pd.DataFrame
     adverts: Literal["organic", "as_shown"] = "organic"
-    declared_tests: tuple[str, ...] = ()
+    declared_tests: tuple[str | Mapping[str, Any], ...] = ()
+    """`analysis.tests` as JSON, as it stood when the run began."""
+    later_tests: tuple[str | Mapping[str, Any], ...] = ()
+    """`analysis.tests` as it stands now, if an amendment changed it."""
+    baseline_days: int = 0
+    """The first days, on which no puppet was treated."""
+    imported: bool = False
+    """Gathered with another tool, so the levels were not drawn here."""
+    unit: str = "puppet"
+    """The column of `puppets` whose values were given the levels."""
+    label_design: pd.DataFrame | None = None
+    """How items came to be labelled, as `analysis.labelling` describes it; None if they were not sampled."""
     vectors: str = "en_core_web_md"
     methods: Mapping[str, Any] = field(default_factory=dict)
     """What really happened, as JSON: run, site, contact, experiment (as frozen), experiment_sha256, started

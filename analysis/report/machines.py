@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.placement import confounds, machine_shares
+from analysis.inference.placement import confounds, machine_shares
 from analysis.report import words
 from analysis.report.document import Block, Column, Table
 from analysis.report.run import Analysed

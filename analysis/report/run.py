@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.findings import Findings
-from analysis.published import STANCES
+from analysis.papers.marketplace import STANCES
 from analysis.report import words
 from analysis.report.document import Behind
 from analysis.report.drawing import Easel

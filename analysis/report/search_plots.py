@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
-from analysis.published import STANCES
+from analysis.papers.marketplace import STANCES
 from analysis.report import words
 from analysis.report.document import Figure
 from analysis.report.drawing import FILL, INK, series

@@ -23,7 +23,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
 ) -> None:
     """Simulate an experiment's power, its smallest p and the puppets that it needs."""
-    from analysis.power import WANTED, Planned, pilot_shifts, stated_shifts
+    from analysis.inference.power import WANTED, Planned, pilot_shifts, stated_shifts
     from fleet.experiment.arms import puppet_count
     from fleet.experiment.load import load_experiment
     from fleet.experiment.model import MAX_PUPPETS

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from analysis.findings import findings, pooled
-from analysis.planted import planted_check
+from analysis.measures.planted import planted_check
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NO_MODEL = "no_such_model"

@@ -9,10 +9,10 @@ from scipy import stats
 from statsmodels.formula.api import ols
 from statsmodels.stats.multitest import multipletests
 
-from analysis.adjust import unit_means
-from analysis.design import Design
-from analysis.holm import holm
-from analysis.means import compare_means
+from analysis.inference.design import Design
+from analysis.inference.holm import holm
+from analysis.inference.means import compare_means
+from analysis.measures.adjust import unit_means
 from analysis.results import Comparison
 
 UNEVEN = np.array([0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 0, 1]), np.array([0] * 5 + [1] * 5 + [2] * 2)

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.noise import noise_floor, overlap, rank_biased_overlap
-from analysis.scores import page_scores, top_items
+from analysis.measures.noise import noise_floor, overlap, rank_biased_overlap
+from analysis.measures.scores import page_scores, top_items
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.power import Planned, pilot_shifts, stated_shifts
+from analysis.inference.power import Planned, pilot_shifts, stated_shifts
 from fleet.cli.power import command
 from fleet.errors import UserError
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.published import group_test
+from analysis.papers.marketplace import group_test
 
 
 def test_pairs_agree_with_scipys_tukey_hsd():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.scores import item_weights, page_scores, score_lists
+from analysis.measures.scores import item_weights, page_scores, score_lists
 
 SCALE = {"-1": -1, "0": 0, "1": 1, "3": None}
 LABELS = [{"item": item, "label": label} for item, label in {"pro": "1", "anti": "-1", "foreign": "3"}.items()]

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.design import Design
+from analysis.inference.design import Design
+from analysis.inference.similarity import compare_similarity, vector_similarities
+from analysis.measures.semantics import NoVectors, lemmas, load_model, node_vectors
 from analysis.results import Comparison
-from analysis.semantics import NoVectors, lemmas, load_model, node_vectors
-from analysis.similarity import compare_similarity, vector_similarities
 
 
 def test_the_papers_preprocessing(word_vectors):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.design import Design
+from analysis.inference.design import Design
+from analysis.inference.similarity import compare_similarity, vector_similarities
 from analysis.results import Comparison
-from analysis.similarity import compare_similarity, vector_similarities
 
 
 def compare(levels, strata, similarity):

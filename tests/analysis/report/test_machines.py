@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.placement import Confound, confounds
+from analysis.inference.placement import Confound, confounds
 from analysis.report import machines
 from analysis.report.run import Analysed
 from tests.analysis.report.studies import search_study, tree_study

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.design import Design
 from analysis.frames import Floats, codes, truths
-from analysis.headline import Assignment
+from analysis.inference.design import Design
+from analysis.inference.headline import Assignment
 from analysis.study import Study
 
 UNBALANCED = 0.5

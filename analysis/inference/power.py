@@ -9,11 +9,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis.design import ALPHA, Design
 from analysis.frames import Floats, numbers
-from analysis.headline import Assignment
-from analysis.means import fit, p_values
-from analysis.measures import measure_puppets
+from analysis.inference.design import ALPHA, Design
+from analysis.inference.headline import Assignment
+from analysis.inference.means import fit, p_values
+from analysis.measures.puppets import measure_puppets
 from analysis.simulate import crossed
 from analysis.study import Study
 

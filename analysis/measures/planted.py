@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import numbers
-from analysis.measures import measure_puppets
+from analysis.measures.puppets import measure_puppets
 from analysis.study import Study
 
 _PLANTED = ["measure", "factor", "level", "against", "value", "tolerance"]

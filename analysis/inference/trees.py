@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.bootstrap import compare_trees
-from analysis.design import Design
 from analysis.frames import Floats, codes, numbers
-from analysis.means import compare_means
+from analysis.inference.design import Design
+from analysis.inference.means import compare_means
+from analysis.inference.similarity import compare_similarity, vector_similarities
+from analysis.papers.bootstrap import compare_trees
 from analysis.results import Comparison, TreeTest
-from analysis.similarity import compare_similarity, vector_similarities
 
 MEASURES = ("views", "entropy", "semantics")
 TREE = ["run", "arm", "replicate"]

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.frames import Floats
-from analysis.nodes import recommendations
+from analysis.measures.nodes import recommendations
 from analysis.study import Study
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from analysis.frames import with_arms
-from analysis.headline import puppet_means
-from analysis.nodes import node_measures
-from analysis.scores import page_scores
+from analysis.inference.headline import puppet_means
+from analysis.measures.nodes import node_measures
+from analysis.measures.scores import page_scores
 from analysis.study import Study
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.adjust import unit_means
-from analysis.design import Design
 from analysis.frames import codes, numbers
-from analysis.means import compare_means
-from analysis.published import STANCES
+from analysis.inference.design import Design
+from analysis.inference.means import compare_means
+from analysis.measures.adjust import unit_means
+from analysis.papers.marketplace import STANCES
 from analysis.results import Comparison
 
 MAX_DRAWS = 19_999

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from analysis.design import ALPHA, TIE, Design
 from analysis.frames import Floats, Ints
+from analysis.inference.design import ALPHA, TIE, Design
 from analysis.results import Comparison, Effect
 
 NO_PAIRS = "there are no pairs both within and across levels that can be compared"

@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from scipy import stats
 
-from analysis.design import ALPHA, TIE, Design
 from analysis.frames import Floats
-from analysis.holm import holm
+from analysis.inference.design import ALPHA, TIE, Design
+from analysis.inference.holm import holm
 from analysis.results import Comparison, Effect
 
 NOTHING_TO_COMPARE = "no two levels have data that can be compared"

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.adjust import unit_means
-from analysis.design import MAX_DRAWS, Design
 from analysis.frames import Floats, Ints, codes, numbers
-from analysis.holm import holm
-from analysis.means import compare_means
+from analysis.inference.design import MAX_DRAWS, Design
+from analysis.inference.holm import holm
+from analysis.inference.means import compare_means
+from analysis.inference.similarity import compare_similarity, similarities, vector_similarities
+from analysis.measures.adjust import unit_means
 from analysis.results import Comparison
-from analysis.similarity import compare_similarity, similarities, vector_similarities
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Estimates, tests and power that rest on the design of a study."""

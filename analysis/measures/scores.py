@@ -1,0 +1,118 @@
+"""SERP-MS and FSERP-MS: means of item scores, weighted by rank within a list and by list within a page."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.frames import Floats, Ints, numbers, truths, usable_items, with_arms
+from analysis.study import Study
+
+Scale = Mapping[str, float | None]
+"""Each label's score; None leaves the class out."""
+
+
+def score_lists(items: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """score, lowest, highest, coverage and items by page, from rows of page, component, rank and label.
+
+    An unlabelled item keeps its place, and the score is the weighted mean of the labelled ones. The bounds
+    are the extremes over every way of labelling the rest.
+    """
+    rows = weigh(items, scale)
+    page, names = pd.factorize(rows["page"])
+    value, weight = numbers(rows["value"]), numbers(rows["weight"])
+    known = ~np.isnan(value)
+    with np.errstate(invalid="ignore"):
+        score = np.bincount(page, np.where(known, value * weight, 0)) / np.bincount(page, weight * known)
+    ends = [end for end in scale.values() if end is not None] or [0.0]
+    lists, removable = rows["list"].to_numpy(), None in scale.values()
+    lowest = min(ends) + _lowest_of_pages(page, lists, value - min(ends), removable)
+    highest = max(ends) - _lowest_of_pages(page, lists, max(ends) - value, removable)
+    # Rounding keeps float noise from splitting ties in rank tests; adding 0 mends -0.0.
+    scored = pd.DataFrame({"score": score, "lowest": lowest, "highest": highest}, index=names).round(12) + 0.0
+    labelled = items["label"].isin(list(scale)).groupby(items["page"], sort=False)
+    counts = pd.DataFrame({"coverage": labelled.mean(), "items": labelled.size()})
+    return scored.reindex(counts.index).join(counts)
+
+
+def weigh(items: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """The rows that are not left out, in order, with their value and their weight in the page's score."""
+    rows = items[~items["label"].isin([code for code, score in scale.items() if score is None])]
+    page, component = pd.factorize(rows["page"])[0], np.nan_to_num(numbers(rows["component"]))
+    order = np.lexsort((numbers(rows["rank"]), component, page))
+    rows, page, component = rows.iloc[order], page[order], component[order]
+    starts = (np.diff(page, prepend=-1) != 0) | (np.diff(component, prepend=0) != 0)
+    lists = np.cumsum(starts) - 1
+    weight = _weights(lists) * _weights(page[starts])[lists]
+    return rows.assign(list=lists, value=numbers(rows["label"].map(scale)), weight=weight)
+
+
+def _places(group: Ints) -> tuple[Ints, Ints]:
+    """For rows sorted by group: each row's index in its group, and the group's size."""
+    sizes = np.bincount(group)
+    return np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group], sizes[group]
+
+
+def _weights(group: Ints) -> Floats:
+    index, size = _places(group)
+    return np.asarray((size - index) / (size * (size + 1) / 2))
+
+
+def _lowest_of_pages(page: Ints, lists: Ints, excess: Floats, removable: bool) -> Floats:
+    """`excess` is each item's distance from the end of the scale, NaN if unlabelled."""
+    unlabelled = np.isnan(excess)
+    of_lists = _lowest(lists, np.nan_to_num(excess), unlabelled & removable)
+    may_vanish = (np.bincount(lists, ~unlabelled) == 0) & removable
+    return _lowest(page[np.diff(lists, prepend=-1) != 0], of_lists, may_vanish)
+
+
+def _lowest(group: Ints, excess: Floats, optional: NDArray[np.bool_]) -> Floats:
+    """Each group's least weighted mean, where optional rows count as 0 or are left out.
+
+    Leaving a row out takes weight from those above it, which can lower the mean further than a 0 does.
+    For a given number left out, the bottom ones lower it most, so only those choices are tried.
+    """
+    index, size = _places(group)
+    least = np.bincount(group, excess * _weights(group)).astype(float)
+    total = np.bincount(group, excess * (size - index))
+    above = pd.Series(excess).groupby(group).cumsum().to_numpy()
+    upwards = np.flatnonzero(optional)[::-1]
+    lost = pd.Series(above[upwards]).groupby(group[upwards])
+    left = size[upwards] - lost.cumcount().to_numpy() - 1
+    some = left > 0
+    means = (total[group[upwards]] - lost.cumsum().to_numpy())[some] / (left * (left + 1) / 2)[some]
+    np.minimum.at(least, group[upwards][some], means)
+    return least
+
+
+def scale_of(study: Study) -> Scale:
+    return {code: score for code, (_, score) in study.codebook.items()}
+
+
+def top_items(study: Study) -> pd.DataFrame:
+    """The first `top` items of each list of the usable pages, organic or as shown, with their labels."""
+    items = usable_items(study)
+    if study.adverts == "as_shown":
+        items = items[items["kind"].isna() | truths(items["sponsored"])]
+        items = items.assign(rank=items.groupby(["page", "component"])["position"].rank(method="first"))
+    items = items[numbers(items["rank"]) <= study.top]
+    return items.assign(label=items["item"].map(study.labels.set_index("item")["label"]))
+
+
+def scored_items(study: Study) -> pd.DataFrame:
+    """The items that count towards a score, with their value (NaN if unlabelled) and weight."""
+    return weigh(top_items(study), scale_of(study)).drop(columns="list")
+
+
+def page_scores(study: Study) -> pd.DataFrame:
+    """Every page with its puppet's arm and factors, and its score, bounds and coverage where it has them."""
+    scores = score_lists(top_items(study)[["page", "component", "rank", "label"]], scale_of(study))
+    found = scores.reindex(study.pages["page"]).fillna({"items": 0}).astype({"items": int})
+    return with_arms(study, study.pages).assign(**{name: found[name].to_numpy() for name in found.columns})
+
+
+def item_weights(study: Study) -> pd.DataFrame:
+    """item, weight (summed over all page scores) and pages, heaviest first."""
+    totals = scored_items(study).groupby("item").agg(weight=("weight", "sum"), pages=("page", "nunique"))
+    return totals.round(12).reset_index().sort_values("weight", ascending=False, kind="stable", ignore_index=True)

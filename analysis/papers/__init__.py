@@ -1,0 +1,1 @@
+"""The papers' own methods, which the report shows beside its findings."""
