@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from fleet.experiment.model import Experiment
 from fleet.plan.steps import Puppet
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Amendment(BaseModel):
@@ -18,6 +18,18 @@ class Amendment(BaseModel):
     time: float
     reason: str
     changes: dict[str, tuple[Any, Any]]
+
+
+class Origin(BaseModel):
+    """The table from which `fleet import` made a run.
+
+    `unit` is the column whose values were assigned to the factors' levels, and `units` has each puppet's value.
+    """
+
+    file: str
+    sha256: str
+    unit: str = "puppet"
+    units: dict[str, str] = {}
 
 
 class Manifest(BaseModel):
@@ -40,6 +52,8 @@ class Manifest(BaseModel):
     versions: dict[str, str] = {}
     pins: dict[str, str] = {}
     amendments: tuple[Amendment, ...] = ()
+    imported: Origin | None = None
+    """Set if the results were gathered with another tool. Such a run has no captures, requests or times."""
 
 
 def experiment_hash(experiment: Experiment) -> str:
