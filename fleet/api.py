@@ -6,8 +6,8 @@ from typing import Self
 
 import pandas as pd
 
-from analysis.nodes import node_measures
-from analysis.scores import page_scores
+from analysis.measures.nodes import node_measures
+from analysis.measures.scores import page_scores
 from analysis.study import Study
 from fleet import tables
 from fleet.errors import UserError

@@ -22,8 +22,8 @@ def command(
     """Give SERP-MS or FSERP-MS of pages that were gathered with other tools."""
     import pandas as pd
 
-    from analysis.describe import label_counts
-    from analysis.scores import score_lists
+    from analysis.measures.describe import label_counts
+    from analysis.measures.scores import score_lists
     from fleet.experiment.model import PAPER_CODEBOOK
     from fleet.outside.pages import match_ids, read_labels, read_mapping, read_pages
 

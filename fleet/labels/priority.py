@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from analysis.scores import item_weights, scale_of, score_lists, top_items
+from analysis.measures.scores import item_weights, scale_of, score_lists, top_items
 from analysis.study import Study
 
 
