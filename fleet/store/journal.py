@@ -96,6 +96,13 @@ class Journal:
         rows = [(now, event.kind, event.puppet, event.step, event.detail) for event in events]
         self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
 
+    def record(self, now: float, event: Event | None = None, **notes: object) -> None:
+        """An event and notes, in a transaction of their own."""
+        with self.transaction():
+            self.add_events(now, [event] if event else [])
+            for key, value in notes.items():
+                self.set_note(key, value)
+
     def steps(self) -> tuple[Step, ...]:
         tasks = defaultdict(list)
         for step, puppet, action, args, *rest in self.rows("SELECT * FROM tasks"):
