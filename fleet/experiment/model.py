@@ -58,6 +58,8 @@ class Search(Section):
     """A daily round of activities, home pages and searches."""
 
     days: Annotated[int, Field(ge=1, le=90)] = 1
+    baseline_days: Annotated[int, Field(ge=0, le=89)] = 0
+    """The first days have no activity, so that a change from them can be tested."""
     activity_at: time = time(9)
     search_at: time | Literal["now"] = time(11)
     """With "now", the one day's activities and searches start at once."""

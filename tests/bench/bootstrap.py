@@ -11,7 +11,7 @@ import tracemalloc
 import numpy as np
 from scipy import stats
 
-from analysis.bootstrap import RESAMPLES, bootstrap
+from analysis.papers.bootstrap import RESAMPLES, bootstrap
 from tests.bench.line import cost
 
 ROUNDS = 7
