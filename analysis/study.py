@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from analysis.labelling.design import Draw
+
 
 @dataclass(frozen=True)
 class Study:
@@ -55,8 +57,10 @@ class Study:
     """Gathered with another tool, so the levels were not drawn here."""
     unit: str = "puppet"
     """The column of `puppets` whose values were given the levels."""
-    label_design: pd.DataFrame | None = None
-    """How items came to be labelled, as `analysis.labelling` describes it; None if they were not sampled."""
+    draws: tuple[Draw, ...] = ()
+    """The samples that the labelling queue drew."""
+    model_labels: Mapping[str, str] = field(default_factory=dict)
+    """Accepted model labels, also of items that people labelled."""
     vectors: str = "en_core_web_md"
     methods: Mapping[str, Any] = field(default_factory=dict)
     """What really happened, as JSON: run, site, contact, experiment (as frozen), experiment_sha256, started

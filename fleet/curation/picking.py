@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from analysis.scores import top_items
+from analysis.measures.scores import top_items
 from analysis.study import Study
 from fleet.errors import UserError
 from fleet.experiment.arms import arms_of

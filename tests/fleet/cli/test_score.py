@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from analysis.published import group_test
+from analysis.papers.marketplace import group_test
 
 THEIR_CODES = "3=4,4=3,5=2"
 

@@ -1,3 +1,0 @@
-"""Moved to analysis.papers.bootstrap."""
-
-from analysis.papers.bootstrap import *  # noqa: F403

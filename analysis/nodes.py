@@ -1,3 +1,0 @@
-"""Moved to analysis.measures.nodes."""
-
-from analysis.measures.nodes import *  # noqa: F403

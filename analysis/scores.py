@@ -1,3 +1,0 @@
-"""Moved to analysis.measures.scores."""
-
-from analysis.measures.scores import *  # noqa: F403
