@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,6 +13,10 @@ from selenium.common.exceptions import (
     StaleElementReferenceException,
 )
 
+from fleet.page import Ending, Shown
+from fleet.puppet.activity import Observer
+from fleet.puppet.list_wait import ListWait
+
 if TYPE_CHECKING:
     from selenium.webdriver.remote.webdriver import WebDriver
     from selenium.webdriver.remote.webelement import WebElement
@@ -21,6 +25,8 @@ T = TypeVar("T")
 
 FIRST_POLL_S = 0.05
 SLOWEST_POLL_S = 0.5
+LIST_MARGIN_S = 3.0
+"""The wait for a list gives up this long before the deadline, which would cost the browser its life."""
 
 # One round trip, however many selectors and elements there are.
 FIRST_VISIBLE = """
@@ -29,6 +35,19 @@ for (const css of arguments[0])
     if (element.checkVisibility({visibilityProperty: true}) && element.getClientRects().length)
       return [css, element];
 return null;
+"""
+
+# Less than a screen, and then a drawn frame, so that whatever waits to come into view does.
+SCROLL_ON = """
+const boxes = [];
+for (let box = [...document.querySelectorAll(arguments[0])].pop(); box; box = box.parentElement)
+  if (/auto|scroll/.test(getComputedStyle(box).overflowY)) boxes.push(box);
+const moved = [...boxes, document.scrollingElement ?? document.body].some(box => {
+  const before = box.scrollTop;
+  box.scrollBy({top: 0.8 * Math.min(box.clientHeight, innerHeight), behavior: "instant"});
+  return box.scrollTop != before;
+});
+return moved && new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))));
 """
 
 
@@ -74,19 +93,62 @@ class Browser:
         """The first true value of `condition()`, or None if there is none in time."""
         end, pause = time.monotonic() + timeout_s, FIRST_POLL_S
         while True:
-            self._check_deadline()
-            try:
-                if value := condition():
-                    return value
-            except StaleElementReferenceException:
-                pass  # The page changed under the condition.
-            except JavascriptException as error:
-                if "unloaded" not in str(error.msg):
-                    raise
+            if value := self._glance(condition):
+                return value
             if (left := end - time.monotonic()) <= 0:
                 return None
             time.sleep(min(pause, left, self.remaining_s))
             pause = min(pause * 1.5, SLOWEST_POLL_S)
+
+    def wait_for_list(
+        self,
+        look: Callable[[], Shown],
+        wanted: int | None = None,
+        *,
+        scroll: str | None = None,
+        more: str | None = None,
+        fed_by: str | None = None,
+        background: Sequence[str] = (),
+        save: bool = True,
+    ) -> Ending:
+        """Wait until the list that `look` reads is known to be complete, save the page, and note how the list ended.
+
+        While it is short of `wanted` (None: all there is), what holds the cards `scroll` is scrolled and the button
+        `more` is clicked. `fed_by` and `background` match "METHOD URL" of requests that are known to fill the list,
+        and known not to. A list that is not complete raises `ActionFailed`.
+        """
+        noted: dict[str, Any] = {"ending": Ending.INTERRUPTED.value}
+        self.notes.setdefault("list_endings", []).append(noted)
+        observer, wait = Observer(self.driver), ListWait(wanted, fed_by, background)
+        ending, page, pause = None, None, FIRST_POLL_S
+        while ending is None:
+            if self.remaining_s < LIST_MARGIN_S:
+                ending, page = wait.give_up(), None
+                break
+            time.sleep(pause)
+            activity, shown = observer.activity(), self._glance(look)
+            ending = wait.see(shown, activity, pause)
+            if (scroll or more) and wait.wants_more:
+                if scroll and self._glance(lambda: self.script(SCROLL_ON, scroll)):
+                    wait.scrolled()
+                    ending = None
+                elif more and (button := self.find(more)) and self._glance(button.is_enabled):
+                    if wait.may_click:
+                        self._glance(lambda: self.click(button))
+                        wait.clicked()
+                        ending = None
+                    elif ending and ending.complete:
+                        ending = Ending.MORE_IGNORED
+            if ending and ending.complete and save:
+                page = self.html()
+                ending = ending if self._glance(look) == shown else None  # What is saved must be what was judged.
+            pause = min(FIRST_POLL_S + wait.quiet_s / 4, SLOWEST_POLL_S)
+        noted.update(ending=ending.value, **wait.facts(ending))
+        if save:
+            self.documents.append(page or self.html())
+        if not ending.complete:
+            raise ActionFailed(ending.value)
+        return ending
 
     def click(self, target: "str | WebElement") -> None:
         """A real click, which the page sees as trusted."""
@@ -136,6 +198,18 @@ class Browser:
     def cut_short(self) -> None:
         """Move the deadline to now. May be called from another thread."""
         self._deadline = time.monotonic()
+
+    def _glance(self, at: Callable[[], T]) -> T | None:
+        """None if the page changed meanwhile."""
+        self._check_deadline()
+        try:
+            return at()
+        except StaleElementReferenceException:
+            return None
+        except JavascriptException as error:
+            if "unloaded" not in str(error.msg):
+                raise
+            return None
 
     def _bidi(self, method: str, **params: Any) -> Any:
         # Selenium's own BiDi client keeps a thread and polls, which an idle puppet should not.

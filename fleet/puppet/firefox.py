@@ -6,7 +6,6 @@ import shutil
 import ssl
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +20,12 @@ from selenium.webdriver.remote.webdriver import WebDriver
 from urllib3.exceptions import HTTPError
 
 from fleet.experiment.model import Settings
+from fleet.puppet.chrome import run_privileged
 from fleet.puppet.config import PuppetConfig
 from fleet.puppet.family import Family, await_end
 from fleet.puppet.prefs import AUTOMATED, write_prefs
 from fleet.toolchain import program
 
-CHROME_SCRIPT = files(__package__).joinpath("chrome.js").read_text(encoding="utf-8")
 # The agent's watchdog sets the real limits.
 PATIENCE_S = 86_400
 QUIT_S = 8.0
@@ -79,6 +78,7 @@ class Firefox:
         self.driver = self._connect(self._launch())
         authority = base64.b64encode(ssl.PEM_cert_to_DER_cert(self._config.ca)).decode()
         self.chrome("prepare", authority, str(self.cookie_jar), str(self.persons_session))
+        run_privileged(self.driver, "activity.js", "watch")
         capabilities = self.driver.capabilities
         self.versions = {
             "firefox": capabilities["browserVersion"],
@@ -102,11 +102,7 @@ class Firefox:
 
     def chrome(self, call: str, *args: Any) -> Any:
         """Run one of the functions of chrome.js."""
-        self.driver.execute("SET_CONTEXT", {"context": "chrome"})
-        try:
-            return self.driver.execute_script(CHROME_SCRIPT, call, *args)
-        finally:
-            self.driver.execute("SET_CONTEXT", {"context": "content"})
+        return run_privileged(self.driver, "chrome.js", call, *args)
 
     def look(self) -> Look:
         seen = self.chrome("look")

@@ -23,6 +23,11 @@ NO_OTHER_ROUTE: Prefs = {
     "media.peerconnection.enabled": False,
 }
 
+NOTHING_UNSEEN: Prefs = {
+    "dom.serviceWorkers.enabled": False,  # One could answer a request from its cache, unheld and unrecorded.
+    "network.http.dictionaries.enable": False,  # A capture could not be decoded without the browser's dictionary.
+}
+
 NO_OWN_REQUESTS: Prefs = {
     "app.normandy.enabled": False,
     "app.normandy.api_url": "",
@@ -145,7 +150,8 @@ def write_prefs(profile: Path, settings: Settings, proxy: str, mode: Prefs) -> N
         "network.proxy.ssl_port": int(port),
         "intl.accept_languages": ", ".join(dict.fromkeys([settings.language, settings.language.partition("-")[0]])),
     }
-    prefs = {**NO_OTHER_ROUTE, **NO_OWN_REQUESTS, **NOTHING_TYPED_IS_KEPT, **FRUGAL, **COMMON, **mode, **own}
+    prefs = {**NO_OTHER_ROUTE, **NOTHING_UNSEEN, **NO_OWN_REQUESTS, **NOTHING_TYPED_IS_KEPT}
+    prefs |= {**FRUGAL, **COMMON, **mode, **own}
     profile.mkdir(mode=0o700, parents=True, exist_ok=True)
     lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in prefs.items())
     (profile / "user.js").write_text("".join(lines))

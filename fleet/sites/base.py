@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from fleet.experiment.model import Settings
-from fleet.page import Outcome, Page
+from fleet.page import Ending, Outcome, Page
 from fleet.plan.steps import Task
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ class Scope:
     """Where a puppet may go. Patterns are regular expressions, searched for in "METHOD https://host/path?query".
 
     `hosts` are pinned once for the whole fleet; `wildcards` ("*.example.com") on first use. `forbidden`
-    requests never leave. The bodies of `private` requests and of `media` responses are not stored.
+    requests never leave. The bodies of `private` requests and of `media` responses are not stored. `prefixes`
+    match leading segments of a path that the site ignores, such as a language; the guards hold with and without them.
     """
 
     hosts: tuple[str, ...]
@@ -29,6 +30,7 @@ class Scope:
     forbidden: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
     media: tuple[str, ...] = ()
+    prefixes: tuple[str, ...] = ()
 
     def with_hosts(self, hosts: Sequence[str]) -> "Scope":
         """Also allows these hosts, of which any may be a wildcard."""
@@ -58,12 +60,16 @@ class Activity:
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """A captured response, its body decoded. `role` is "key", "follow" or None."""
+    """A captured response, its body decoded. `role` is "key", "follow" or None.
+
+    `cut` says that it broke off, or that its body could not be stored; `body` is then empty.
+    """
 
     url: str
     status: int
     body: bytes
     role: str | None = None
+    cut: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +86,10 @@ class Evidence:
     def pages(self) -> tuple[bytes, ...]:
         """The rendered pages or, failing those, the bodies of the key and follow-up responses."""
         return self.documents or tuple(r.body for r in self.responses if r.role and r.body)
+
+    def endings(self) -> tuple[Ending, ...]:
+        """How each `Browser.wait_for_list` of the task ended."""
+        return tuple(Ending(noted["ending"]) for noted in self.notes.get("list_endings", ()))
 
 
 class NoOptions(BaseModel):
