@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
-from functools import cache
 from typing import NamedTuple
 
-from babel import Locale, UnknownLocaleError
+from fleet.sites import cldr
+from fleet.sites.nouns import NOUN, language_of
 
 
 class Count(NamedTuple):
@@ -14,78 +15,39 @@ class Count(NamedTuple):
     exact: bool
 
 
-# What is counted, by the start of its name. It tells a noun from an unknown unit, and gives the language,
-# without which some units are ambiguous: "B" is a thousand in Turkish, and "M" a billion in Indonesian.
-_NOUNS = {
-    "en": "view, watching, waiting, rating, review, global, customer, subscriber, result, bought",
-    "ar": "مشاهد, من المشاهدات, تقييم, من التقييمات",
-    "bn": "ভিউ, বার, টি",
-    "cs": "zhlédnutí, hodnocení",
-    "da": "visninger",
-    "de": "aufruf, bewertung, sternebewertung, rezension, abonnent, zuschauer",
-    "el": "προβολ",
-    "es": "visualizaci, vista, de vistas, de visualizaciones, valoraci, calificaci, opinion, reseña",
-    "fi": "katselu",
-    "fr": "vue, de vues, évaluation, commentaire, avis, abonné",
-    "he": "צפיות",
-    "hi": "व्यू, बार, रेटिंग",
-    "hu": "megtekintés",
-    "id": "x ditonton, ditonton, kali",
-    "it": "visualizzazion, di visualizzazioni, voti, voto, recension, valutazion",
-    "ja": "回, 件, 個, 人, レビュー, 評価",
-    "ko": "조회수, 회, 명",
-    "nl": "weergave, keer, beoordeling, recensie",
-    "pl": "wyświetle, ocen",
-    "pt": "visualizaç, de visualizações, avaliaç, classificaç",
-    "ro": "vizion, de vizion",
-    "ru": "просмотр, оцен",
-    "sv": "visningar, visning, betyg, recensioner",
-    "th": "การดู, ครั้ง",
-    "tr": "görüntüle, değerlendirme, derecelendirme, puan",
-    "uk": "перегляд",
-    "vi": "lượt",
-    "zh": "次, 条, 评",
-    "zh_Hant": "觀看, 收看",
-}
-_LANGUAGE_OF = {noun: language for language, nouns in _NOUNS.items() for noun in nouns.split(", ")}
-_NOUN = re.compile("|".join(sorted(_LANGUAGE_OF, key=len, reverse=True)))
-_KINDRED = {"en": ("en_GB", "en_IN"), "es": ("es_MX",), "pt": ("pt_PT",), "fr": ("fr_CA",), "zh": ("zh_Hant",)}
-# Spellings that sites use and some releases of CLDR lack.
-_SPELLINGS = {
-    "en": {"bn": 10**9, "lakh": 10**5, "lakhs": 10**5, "crore": 10**7, "crores": 10**7},
-    "de": {"tsd": 10**3},
-}
-_NO_COUNT = re.compile(r"(no|keine|aucune|nessuna|nenhuma|sin|geen|brak|нет) ")
-
+_NO_COUNT = re.compile(r"(no|keine|aucune|nessuna|nenhuma|sin|geen|brak|ingen|inga|нет) ")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*")
-_GROUPED = re.compile(r"\d+|[1-9]\d{0,2}([.,' ’])(?:\d{2,3}\1)*\d{3}")
+_GROUPED = re.compile(r"\d+|(?!0)\d{1,3}([.,' ’])(?:\d{2,3}\1)*\d{3}")
 _FRACTION = re.compile(r"(.+)([.,])(\d{1,2})")
 _NO_DIGIT = re.compile(r"\D")
-_PUNCTUATION = re.compile(r"[.'+()]")
-_MARKS = {ord("٫"): ".", ord("٬"): ",", **dict.fromkeys([0x61C, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F)])}
-_LONGEST = 300
+# Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space between a unit and the next word.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
 
 
 def parse_count(text: str | None, language: str | None = None) -> Count | None:
-    """The count in "1,739 ratings", "(1.7K)" or "5,7 Mio. Aufrufe". `language` is the page's, if known."""
+    """The count in "1,739 ratings", "(1.7K)" or "5,7 Mio. Aufrufe". `language` is the page's tag, if known.
+
+    Without a language, a unit counts only if all languages that write it so agree: "22 B" is thousands in Turkish.
+    """
     text = _plain(text)
     number = _NUMBER.search(text)
     if not number:
-        return Count(0, True) if (none := _NO_COUNT.match(text)) and _NOUN.match(text, none.end()) else None
+        return Count(0, True) if (none := _NO_COUNT.match(text)) and NOUN.match(text, none.end()) else None
     value = _decimal(number[0])
     if value is None:
         return None
-    rest = text[number.end() :].strip(" ()")
-    noun = _NOUN.search(text)
-    unit = _word(_NOUN.split(rest)[0])
-    if unit:
-        scale = _scale(unit, _LANGUAGE_OF[noun[0]] if noun else None, language)
-        if scale:
-            return Count(int(value * scale), False)
-        # A lone unknown word after a number in full is a noun; anywhere else it may be a unit.
-        if noun or value < 1000 or " " in unit or text[number.end()] != " ":
-            return None
-    return Count(int(value), not rest.startswith("+")) if not _FRACTION.fullmatch(number[0]) else None
+    rest = text[number.end() :]
+    around = _Around(cldr.bare(text[: number.start()]), cldr.bare(rest), rest.startswith(" "))
+    fraction = _FRACTION.fullmatch(number[0])
+    own = cldr.known_language(language)
+    spoken = [name for name in (own, language_of(text)) if name]
+    if around.before or around.after:
+        scales = _scales(around, spoken) if spoken else _scales_anywhere(around, fraction[2] if fraction else None)
+        if scales:
+            return Count(int(value * scales.pop()), False) if len(scales) == 1 and 0 not in scales else None
+    if fraction or _may_be_unit(around, rest, value, own):
+        return None
+    return Count(int(value), not rest.strip(" ()").startswith("+"))
 
 
 def parse_price(text: str | None) -> float | None:
@@ -105,15 +67,82 @@ def parse_rating(text: str | None, out_of: int = 5) -> float | None:
     return float(values[0]) if values and values[0] is not None and values[0] <= out_of else None
 
 
+class _Around(NamedTuple):
+    """The words on either side of a number."""
+
+    before: str
+    after: str
+    spaced: bool
+
+
+def _scales(around: _Around, languages: Iterable[str]) -> set[int]:
+    """What the number's unit can stand for, in the first of the languages that has it."""
+    for language in languages:
+        own = cldr.units(language)
+        # A regional form can only add to the language's own units: Spain's "mil" is not Mexico's "mil M".
+        words = {unit[:2] for unit in own}
+        others = {unit for other in cldr.kindred(language) for unit in cldr.units(other) if unit[:2] not in words}
+        if scales := _longest(around, own | others):
+            return scales
+    # Sites leave these two as they are in English, unless the language has its own use for the letter.
+    return _longest(around, {unit for unit in cldr.units("en") if unit.after in ("k", "m") and not around.spaced})
+
+
+def _scales_anywhere(around: _Around, mark: str | None) -> set[int]:
+    if around.after.partition(" ")[0] == "k":
+        return {1000}  # The commonest unit, which spares loading every language.
+    languages = [name for name in cldr.LANGUAGES if mark in (None, cldr.decimal_mark(name))]
+    known = {unit for name in languages for unit in cldr.units(name)}
+    alike = {unit for unit in known if unit.spaced == around.spaced or not unit.after}
+    return _longest(around, alike) or _longest(around, known)
+
+
+def _longest(around: _Around, units: Iterable[cldr.Unit]) -> set[int]:
+    """The scales of the longest units that fit. It holds 0 if one more unit follows, as in "2 thousand million"."""
+    units = list(units)
+    fitting = [unit for unit in units if _begins(around.after, unit.after) and _ends(around.before, unit.before)]
+    longest = max((len(unit.before + unit.after) for unit in fitting), default=0)
+    fitting = [unit for unit in fitting if len(unit.before + unit.after) == longest]
+    rests = {around.after[len(unit.after) :].strip() for unit in fitting}
+    stacked = any(unit.after and _begins(rest, unit.after) for rest in rests if not NOUN.match(rest) for unit in units)
+    return {unit.scale for unit in fitting} | ({0} if stacked else set())
+
+
+def _begins(text: str, word: str) -> bool:
+    if not text.startswith(word):
+        return False
+    rest = text[len(word) :]
+    return not word or not _is_letter(rest[:1]) or bool(_UNSPACED.match(word[-1]) or NOUN.match(rest))
+
+
+def _ends(text: str, word: str) -> bool:
+    if not text.endswith(word):
+        return False
+    return not word or not _is_letter(text[: -len(word)][-1:]) or bool(_UNSPACED.match(word))
+
+
+def _is_letter(sign: str) -> bool:
+    return bool(sign) and unicodedata.category(sign)[0] in "LM"
+
+
+def _may_be_unit(around: _Around, rest: str, value: Decimal, language: str | None) -> bool:
+    """Whether the word after a number, which is no unit that CLDR has, could be one all the same."""
+    unknown, *noun = NOUN.split(around.after, maxsplit=1)
+    if not (unknown := unknown.strip(" ,:")):
+        return False
+    if noun or not (around.spaced or _UNSPACED.match(unknown)):
+        return True
+    if language is None:
+        # Only a number in full shows that the lone word after it is a noun.
+        return value < 1000 or " " in unknown
+    word = unknown.partition(" ")[0]
+    known = {unit.after for name in (language, "en") for unit in cldr.units(name)}
+    akin = any(unit.startswith(word) or (len(unit) > 3 and word.startswith(unit)) for unit in known)
+    return akin or (value < 1000 and rest.split()[0].endswith(".") and len(word) < 6)
+
+
 def _plain(text: str | None) -> str:
-    text = (text or "")[:_LONGEST]
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_MARKS)
-    return " ".join(text.lower().split())
-
-
-def _word(text: str) -> str:
-    return _PUNCTUATION.sub("", text).strip(" ,:")
+    return cldr.plain(text).lower()
 
 
 def _decimal(number: str) -> Decimal | None:
@@ -126,32 +155,3 @@ def _decimal(number: str) -> Decimal | None:
         if mark in whole:
             return None
     return Decimal(_NO_DIGIT.sub("", whole) + "." + fraction) if _GROUPED.fullmatch(whole) else None
-
-
-def _scale(unit: str, *languages: str | None) -> int | None:
-    for language in (*filter(None, languages), "en"):
-        tag = language.replace("-", "_")
-        base = tag.split("_")[0]
-        for name in (tag, base, *_KINDRED.get(base, ())):
-            if unit in _units(name):
-                return _units(name)[unit]
-    if any(languages) or (len(unit) == 1 and unit.isascii()):
-        return None
-    scales = {_units(language)[unit] for language in _NOUNS if unit in _units(language)}
-    return scales.pop() if len(scales) == 1 else None
-
-
-@cache
-def _units(language: str) -> dict[str, int]:
-    try:
-        formats = Locale.parse(language).compact_decimal_formats
-    except (UnknownLocaleError, ValueError):
-        return {}
-    units = dict(_SPELLINGS.get(language, {}))
-    for plurals in formats.values():
-        for patterns in plurals.values():
-            for magnitude, form in patterns.items():
-                zeros = form.pattern.count("0")
-                if zeros and (unit := _word(_plain(form.pattern.replace("0", "")))):
-                    units.setdefault(unit, int(magnitude) // 10 ** (zeros - 1))
-    return units

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fleet.page import Item
-from fleet.sites.numbers import parse_count
+from fleet.sites.youtube.byline import Part
 from fleet.sites.youtube.data import UnknownLayout, dig, entries, first_string, string, text, under
+from fleet.sites.youtube.ids import ID, linked_video
+from fleet.sites.youtube.items import DISMISSED, NOTICE, lacks_length, playlist_kind, video_item
 
 _WRAPPERS = {"itemSectionRenderer", "compactAutoplayRenderer", "richItemRenderer", "richSectionRenderer"}
 _VIDEOS = {"compactVideoRenderer", "videoRenderer", "gridVideoRenderer"}
-_SHORTS = {"reelItemRenderer", "shortsLockupViewModel"}
+_SHORTS = ("reelItemRenderer", "shortsLockupViewModel")
+_DISMISSALS = {"notificationMultiActionRenderer", "notificationTextRenderer"}
 _CONTROLS = {"continuationItemRenderer", "continuationItemViewModel", "relatedChipCloudRenderer", "chipCloudRenderer"}
 _NOTICES = {"feedNudgeRenderer", "backgroundPromoRenderer", "messageRenderer"}
 _ADVERT = re.compile(r"^(ad[A-Z]|promoted|compactPromoted|searchPyv|brandVideo)|AdRenderer$|[bB]anner")
@@ -26,133 +29,125 @@ _UNRANKED = {
 _LOCKUP_KINDS = {"PLAYLIST": "playlist", "ALBUM": "playlist", "PODCAST": "playlist", "SHOW": "playlist"} | {
     name.upper(): name for name in ("short", "movie", "channel", "clip", "game")
 }
-_NAMES_VIDEO = re.compile(r'"(videoId|contentId|watchEndpoint)"|/watch\?v=|ytimg\.com/vi')
+NAMES_VIDEO = re.compile(r'"(videoId|contentId|watchEndpoint)"|/watch\?v=|ytimg\.com/vi')
 _LIVE_STYLE = re.compile(r"LIVE|UPCOMING")
-_LENGTH = re.compile(r"\d[:.]\d\d")
+_LOCKUP = "LOCKUP_CONTENT_TYPE_"
+_LINK = "commandMetadata.webCommandMetadata.url"
 
-NOTICE = "notice"
 
-
-def items_of(listed: Sequence[Any], language: str | None) -> Iterator[Item]:
+def items_of(listed: Sequence[Any], language: str | None, *, open_shelves: bool = False) -> Iterator[Item]:
     """Every entry keeps its place. One that may be a video and cannot be read raises UnknownLayout."""
     for entry in listed:
         if not isinstance(entry, dict):
             raise UnknownLayout("a list entry is not an object")
         for key, card in entry.items():
             if isinstance(card, dict | list) and key not in _CONTROLS:
-                yield from _entry(key, card, language)
+                yield from _entry(key, card, language, open_shelves)
 
 
-def video_item(
-    video: str | None,
-    title: str | None,
-    *,
-    link: str | None,
-    channel: str | None,
-    channel_id: str | None,
-    views: str | None,
-    live: bool,
-    language: str | None,
-) -> Item:
-    if not video or title is None:
-        raise UnknownLayout("a video card has no id or no title")
-    # A live or upcoming video shows how many are there now, which is not a view count.
-    count = None if live else parse_count(views, language)
-    fields = {
-        "channel": channel,
-        "channel_id": channel_id,
-        "views": count.value if count else None,
-        "views_exact": bool(count and count.exact),
-        "live": live,
-    }
-    return Item(video, title, kind="short" if link and "/shorts/" in link else None, fields=fields)
-
-
-def byline(rows: Sequence[Sequence[str]]) -> tuple[str | None, str | None]:
-    """The channel and the view count among a lockup's rows of text."""
-    rows = [row for row in rows if row]
-    if not rows:
-        return None, None
-    if len(rows) == 1 and len(rows[0]) == 2:
-        return None, rows[0][0]  # Views and age, with no channel.
-    rest = rows[1] if len(rows) > 1 else rows[0][1:]
-    return rows[0][0], rest[0] if rest else None
-
-
-def lacks_length(badges: Sequence[str]) -> bool:
-    """Whether a thumbnail says something else where a recording shows its length, in any language."""
-    return bool(badges) and not any(_LENGTH.search(badge) for badge in badges)
-
-
-def playlist_kind(playlist: str) -> str:
-    return "mix" if playlist.startswith("RD") else "playlist"
-
-
-def _entry(key: str, card: Any, language: str | None) -> Iterator[Item]:
+def _entry(key: str, card: Any, language: str | None, open_shelves: bool) -> Iterator[Item]:
     if key in _WRAPPERS and (inner := entries(card, "contents") or dig(card, "content")):
-        yield from items_of(inner if isinstance(inner, list) else [inner], language)
+        yield from items_of(inner if isinstance(inner, list) else [inner], language, open_shelves=open_shelves)
     elif key in _VIDEOS:
         yield _renderer(card, language)
     elif key == "lockupViewModel":
         yield _lockup(card, language)
     elif key in _SHORTS:
         yield _short(card)
-    elif key == "reelShelfRenderer":
-        yield from map(_short, entries(card, "items"))
     elif key in _NOTICES:
         yield Item(key, text(card, "title") or text(card, "text"), kind=NOTICE)
+    elif key in _DISMISSALS:
+        yield Item(first_string(card, "videoId") or key, kind=DISMISSED)
     elif _ADVERT.search(key):
         yield Item(first_string(card, "videoId") or key, _any_title(card), sponsored=True)
     else:
         kind = next((kind for kind, pattern in _UNRANKED.items() if pattern.fullmatch(key)), None)
-        if kind is None and _NAMES_VIDEO.search(json.dumps(card)):
+        if kind is None and NAMES_VIDEO.search(json.dumps(card)):
             raise UnknownLayout(f"unknown card {key[:60]}")
         own = string(card, "playlistId") or string(card, "videoId") or string(card, "channelId")
-        yield Item(own or key, text(card, "title"), kind=kind or "other")
+        held = _shelved(card, language, open_shelves) if kind == "shelf" else []
+        yield from held or [Item(own or key, text(card, "title"), kind=kind or "other")]
+
+
+def _shelved(shelf: Any, language: str | None, opened: bool) -> list[Item]:
+    """A shelf's Shorts or, if it is `opened`, all that it holds."""
+    holders = [shelf, *inner.values()] if isinstance(inner := dig(shelf, "content"), dict) else [shelf]
+    listed = [entry for holder in holders for name in ("items", "contents") for entry in entries(holder, name)]
+    if opened:
+        if not listed and any(any(under(shelf, key)) for key in (*_VIDEOS, "lockupViewModel")):
+            raise UnknownLayout("a shelf keeps its videos in an unknown place")
+        return list(items_of(listed, language, open_shelves=True))
+    return [_short(card) for entry in listed for key in _SHORTS for card in under(entry, key)]
 
 
 def _renderer(card: Any, language: str | None) -> Item:
     owner = next((name for name in ("longBylineText", "ownerText", "shortBylineText") if dig(card, name)), "")
     styles = [*under(dig(card, "badges"), "style"), *under(dig(card, "thumbnailOverlays"), "style")]
+    own, command = string(card, "videoId"), dig(card, "navigationEndpoint")
+    views = text(card, "viewCountText") or text(card, "shortViewCountText")
     return video_item(
-        string(card, "videoId"),
-        text(card, "title"),
-        link=string(card, "navigationEndpoint.commandMetadata.webCommandMetadata.url"),
-        channel=text(card, owner),
+        own or _opened(command),
+        text(card, "title") or text(card, "headline"),
+        [[Part(text(card, owner) or "", is_channel=True)], [Part(views or "", is_views=True)]],
+        short=_opens_short(command) or "SHORTS" in styles,
         channel_id=first_string(dig(card, owner), "browseId"),
-        views=text(card, "viewCountText") or text(card, "shortViewCountText"),
         live=bool(dig(card, "upcomingEventData")) or any(_LIVE_STYLE.search(str(style)) for style in styles),
         language=language,
+        odd=not own,
     )
 
 
 def _lockup(card: Any, language: str | None) -> Item:
     own, about = string(card, "contentId"), dig(card, "metadata.lockupMetadataViewModel")
-    content = str(dig(card, "contentType")).removeprefix("LOCKUP_CONTENT_TYPE_")
+    command = dig(card, "rendererContext.commandContext.onTap.innertubeCommand")
+    content = string(card, "contentType") or _LOCKUP
     if dig(card, "metadata.feedAdMetadataViewModel"):
         return Item(own or "advert", _any_title(card), sponsored=True)
-    if content != "VIDEO":
-        if content not in _LOCKUP_KINDS or not own:
-            raise UnknownLayout(f"unknown kind of lockup {content[:60]}")
-        kind = playlist_kind(own) if content == "PLAYLIST" else _LOCKUP_KINDS[content]
-        return Item(own, text(about, "title"), kind=kind)
+    if not content.startswith(_LOCKUP):
+        raise UnknownLayout(f"unknown kind of lockup {content[:60]}")
+    content = content.removeprefix(_LOCKUP)
+    kind = _LOCKUP_KINDS.get(content)
+    if not kind and content != "VIDEO":
+        # A type that we have not met is a video if it stands for one, and else is recorded without a rank.
+        if dig(card, "contentImage.collectionThumbnailViewModel"):
+            kind = "playlist"
+        elif not ID.fullmatch(own or _opened(command) or "") and not (own and own == _opened(command)):
+            kind = "other"
+    if kind:
+        return Item(own or kind, text(about, "title"), kind=playlist_kind(own or "") if kind == "playlist" else kind)
     rows = entries(about, "metadata.contentMetadataViewModel.metadataRows")
-    channel, views = byline([[text(part, "text") or "" for part in entries(row, "metadataParts")] for row in rows])
     badges = list(under(dig(card, "contentImage"), "thumbnailBadgeViewModel"))
     return video_item(
-        own,
+        own or _opened(command),
         text(about, "title"),
-        link=string(
-            card, "rendererContext.commandContext.onTap.innertubeCommand.commandMetadata.webCommandMetadata.url"
-        ),
-        channel=channel,
+        [[_part(part) for part in entries(row, "metadataParts")] for row in rows],
+        short=_opens_short(command),
         # A joint upload lists its channels in a dialog; the first is the uploader.
-        channel_id=first_string(dig(about, "image"), "browseId") or first_string(rows[:1], "browseId"),
-        views=views,
-        live=any(_LIVE_STYLE.search(str(dig(badge, "badgeStyle"))) for badge in badges)
+        channel_id=first_string(dig(about, "image"), "browseId") or first_string(rows, "browseId"),
+        live=content == "STATION"
+        or any(_LIVE_STYLE.search(str(dig(badge, "badgeStyle"))) for badge in badges)
         or lacks_length([label for badge in badges if (label := text(badge, "text"))]),
         language=language,
+        odd=not own or content not in ("VIDEO", "STATION"),
     )
+
+
+def _part(part: Any) -> Part:
+    return Part(
+        text(part, "text") or "",
+        string(part, "accessibilityLabel"),
+        # Only a channel's name is a link, or has the tick after it.
+        is_channel=bool(first_string(part, "browseId") or dig(part, "text.attachmentRuns")),
+        is_views=(string(part, "leadingIcon.name") or "").startswith("PLAY_ARROW"),
+    )
+
+
+def _opened(command: Any) -> str | None:
+    return first_string(command, "videoId") or linked_video(string(command, _LINK) or "")
+
+
+def _opens_short(command: Any) -> bool:
+    return bool(dig(command, "reelWatchEndpoint")) or "/shorts/" in (string(command, _LINK) or "")
 
 
 def _short(card: Any) -> Item:

@@ -13,6 +13,10 @@ class UnknownLayout(Exception):
     """The page cannot be read in full. The message says what stood in the way."""
 
 
+class CutShort(UnknownLayout):
+    """The page or reply ends before its end."""
+
+
 def decode(source: str, start: int = 0) -> Any:
     """The one JSON value that begins at `start`, whatever follows it. Raises ValueError if there is none."""
     too_deep = UnknownLayout(f"data nested deeper than {MAX_DEPTH} levels")
@@ -37,7 +41,7 @@ def embedded(scripts: Iterable[str], name: str) -> dict[str, Any] | None:
             try:
                 value: dict[str, Any] = decode(script, found.end())
             except ValueError:
-                raise UnknownLayout(f"{name} is cut short or is not JSON") from None
+                raise CutShort(f"{name} is cut short or is not JSON") from None
             return value
     return None
 

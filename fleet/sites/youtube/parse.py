@@ -7,18 +7,26 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from fleet.page import ItemList, Outcome, Page
-from fleet.sites.youtube.data import UnknownLayout, decode, dig, embedded, whole
+from fleet.sites.youtube.data import CutShort, UnknownLayout, decode, dig, embedded, whole
+from fleet.sites.youtube.items import BLANK, DISMISSED, REPEAT, Listing, list_flags, without_repeats
 from fleet.sites.youtube.player import Player, Refusal, read_player, refusal_of
-from fleet.sites.youtube.replies import NO_SIDEBAR, Listing, listing_of, own_video, signed_in
+from fleet.sites.youtube.replies import NO_SIDEBAR, history_off, language_in, listing_of, own_video, signed_in
 from fleet.sites.youtube.screen import CONSENT_BUTTONS, listing_on_screen, shown, video_on_screen
 
 MAX_ELEMENT_DEPTH = 2000
 NO_LIST = "the page holds no known list"
+ON_HOLD = Refusal(Outcome.BLOCKED, "account_on_hold")
 
 # Elements whose end tag cannot be left out, so that counting tags gives the depth.
 _NESTING_TAG = re.compile(r"<(/?)(?:div|span|section|article|ul|ol|table|b|i|[a-z]+-[a-z0-9-]+)[\s>]", re.IGNORECASE)
 _LOGGED_IN = re.compile(r'"LOGGED_IN"\s*:\s*(true|false)')
 _ERROR_TITLE = re.compile(r"\b(5\d\d|429)\b.*(error|unavailable|gateway|requests)|error (5\d\d|429)\b", re.IGNORECASE)
+_HTML_START = re.compile(r"<(!doctype )?html\b", re.IGNORECASE)
+_HTML_END = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
+_EDGE = 5000
+_ON_HOLD_TITLE = re.compile(
+    r"account (has been |is |was )?(disabled|suspended|terminated)|unable to access a google product", re.IGNORECASE
+)
 _WALLS = (
     ('form[action*="das_captcha"], form#captcha-form, .g-recaptcha', Refusal(Outcome.BLOCKED, "captcha")),
     ('form[action*="//consent."]', Refusal(Outcome.CONSENT, "consent_page")),
@@ -30,7 +38,8 @@ _WALLS = (
 class Reading:
     """All that one body says of `video`. `data` is the list that was sent, `screen` the one that was rendered.
 
-    `wall` stands in the way of the whole page; `unreadable` says why a list could not be read in full.
+    `wall` stands in the way of the whole page; `unreadable` says why a list could not be read in full, and `cut`
+    that the cause is a body that ends too soon.
     """
 
     video: str | None = None
@@ -40,6 +49,9 @@ class Reading:
     screen: Listing | None = None
     signed_in: bool | None = None
     unreadable: str | None = None
+    cut: bool = False
+    language: str | None = None
+    history_off: bool = False
 
     @property
     def refusal(self) -> Refusal | None:
@@ -48,11 +60,13 @@ class Reading:
 
 
 def parse(body: bytes) -> Page:
-    """Lists ordinary videos only."""
+    """Lists the ordinary videos, the cards that hold the place of one, and the Shorts of a search or feed."""
     reading = examine(body)
     listing = reading.screen or reading.data
-    videos = tuple(item for item in listing.items if item.ranked) if listing else ()
-    lists = (ItemList(None, videos),) if listing else ()
+    kinds = {DISMISSED, BLANK, REPEAT} | ({"short"} if listing and listing.source not in ("watch", "more") else set())
+    items = without_repeats([item for item in listing.items if item.ranked or item.kind in kinds] if listing else [])
+    videos = any(item.ranked for item in items)
+    lists = (ItemList(None, items),) if listing else ()
     facts: dict[str, Any] = {"video": reading.video, "signed_in": reading.signed_in}
     if player := reading.player:
         facts |= {"title": player.title, "duration_s": player.duration_s, "views": player.views, "live": player.live}
@@ -67,15 +81,16 @@ def parse(body: bytes) -> Page:
         return Page(Outcome.UNKNOWN_LAYOUT, reading.unreadable, facts=facts)
     if listing and not videos:
         return Page(Outcome.EMPTY, "comments" if listing.source == "comments" else None, lists, facts)
-    return Page(Outcome.OK, None, lists, facts)
+    return Page(Outcome.OK, None, lists, facts, tuple(list_flags(items)))
 
 
-def examine(body: bytes) -> Reading:
-    source, reading = body.decode("utf-8-sig", errors="replace").lstrip(), Reading()
+def examine(body: bytes, language: str | None = None) -> Reading:
+    """`language` is that of the page to which the body belongs, for a body that names none."""
+    source, reading = body.decode("utf-8-sig", errors="replace").lstrip(), Reading(language=language)
     try:
         (_reply if source.startswith(("{", "[")) else _page)(source, reading)
     except UnknownLayout as error:
-        reading.unreadable = str(error)
+        reading.unreadable, reading.cut = str(error), isinstance(error, CutShort)
     return reading
 
 
@@ -89,7 +104,7 @@ def _reply(source: str, reading: Reading) -> None:
     try:
         reply = decode(source)
     except ValueError:
-        raise UnknownLayout("the reply is cut short or is not JSON") from None
+        raise CutShort("the reply is cut short or is not JSON") from None
     reading.wall = status_refusal(whole(reply, "error.code"))
     parts = reply if isinstance(reply, list) else [reply]
     player = next(filter(None, (dig(part, "playerResponse") for part in parts)), None)
@@ -100,16 +115,17 @@ def _reply(source: str, reading: Reading) -> None:
         data = reply
     _take(reading, player, data, None)
     if data is not None:
-        reading.data = listing_of(data)
+        reading.data = listing_of(data, reading.language)
 
 
 def _page(source: str, reading: Reading) -> None:
     _check_depth(source)
     page = LexborHTMLParser(source)
     scripts = [script.text() for script in page.css("script")]
-    language = page.root.attributes.get("lang") if page.root else None
+    reading.language = (page.root.attributes.get("lang") if page.root else None) or reading.language
     on_screen = video_on_screen(page)
     player, data = embedded(scripts, "ytInitialPlayerResponse"), embedded(scripts, "ytInitialData")
+    data = data or _bare_data(page)
     if not (player or data or on_screen):
         reading.wall = _wall(page)
     elif shown(page, CONSENT_BUTTONS):
@@ -127,11 +143,13 @@ def _page(source: str, reading: Reading) -> None:
     _take(reading, player, data, on_screen)
     if flag := next(filter(None, map(_LOGGED_IN.search, scripts)), None):
         reading.signed_in = flag[1] == "true"
-    reading.screen = listing_on_screen(page, language)
+    if _HTML_START.search(source[:_EDGE]) and not _HTML_END.search(source[-_EDGE:]):
+        raise CutShort("the page is cut short")
+    reading.screen = listing_on_screen(page, reading.language)
     if not (data or reading.screen):
         raise UnknownLayout(NO_LIST)
     try:
-        reading.data = listing_of(data, language) if data else None
+        reading.data = listing_of(data, reading.language) if data else None
     except UnknownLayout:
         if not reading.screen:
             raise
@@ -141,9 +159,23 @@ def _take(reading: Reading, player: Any, data: Any, on_screen: str | None) -> No
     reading.player = read_player(player) if player else None
     reading.video = on_screen or own_video(data) or (reading.player.video if reading.player else None)
     reading.signed_in = signed_in(data or player)
+    reading.history_off = history_off(data)
+    # The data names the language without its region, which the page may give.
+    if (named := language_in(data)) and not (reading.language or "").lower().startswith(f"{named.lower()}-"):
+        reading.language = named
+
+
+def _bare_data(page: LexborHTMLParser) -> Any:
+    script = page.css_first("script#yt-initial-data")
+    try:
+        return decode(script.text().strip()) if script else None
+    except ValueError:
+        raise CutShort("the page's data is cut short or is not JSON") from None
 
 
 def _wall(page: LexborHTMLParser) -> Refusal | None:
+    if any(_ON_HOLD_TITLE.search(heading.text()[:200]) for heading in page.css("title, h1")):
+        return ON_HOLD
     for css, refusal in _WALLS:
         if page.css_first(css):
             return refusal

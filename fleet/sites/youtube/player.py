@@ -11,6 +11,11 @@ from fleet.sites.youtube.data import dig, string, text, whole
 # The help article that the bot wall links to is the same in every language.
 _BOT_WALL = re.compile(r"answer/3037019|\bnot a (ro)?bot\b")
 _RATE_LIMIT = re.compile(r"try again later|rate.limited")
+_ENGLISH = re.compile(r"\b(unavailable|available|this video)\b")
+_LATER = re.compile(
+    r"später|plus tard|más tarde|mais tarde|più tardi|later opnieuw|później|později|senere|senare|myöhemmin|később"
+    r"|mai târziu|daha sonra|позже|пізніше|αργότερα|nanti|thử lại sau|しばらくして|나중에|稍[后後]|لاحق|बाद में"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +65,17 @@ def refusal_of(playability: Any, *, described: bool) -> Refusal | None:
     if _RATE_LIMIT.search(said):
         return Refusal(Outcome.BLOCKED, "rate_limited")
     reason = _why_unavailable(status, playability, said, described)
+    if not described and reason in ("unplayable", "unavailable") and _may_be_rate_limit(status, playability, said):
+        return Refusal(Outcome.BLOCKED, "rate_limited")
     # A demand to sign in that gives no cause in the video is taken for the wall: stopping is the safe mistake.
     return Refusal(Outcome.UNAVAILABLE, reason) if reason else Refusal(Outcome.BLOCKED, "bot_wall")
+
+
+def _may_be_rate_limit(status: str, playability: Any, said: str) -> bool:
+    """A video that is itself unplayable is still described. A reply that only explains is about the visitor."""
+    explained = dig(playability, "errorScreen.playerErrorMessageRenderer.subreason")
+    english = _ENGLISH.search((string(playability, "reason") or said).lower())
+    return bool(_LATER.search(said) or (status == "UNPLAYABLE" and explained and not english))
 
 
 def _why_unavailable(status: str, playability: Any, said: str, described: bool) -> str | None:

@@ -1,25 +1,25 @@
 """Where each kind of reply keeps its list. The rest of a reply holds other videos, so it is never searched."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import json
+import re
+from typing import Any
 
 from fleet.page import Item
-from fleet.sites.youtube.cards import NOTICE, items_of
-from fleet.sites.youtube.data import UnknownLayout, dig, entries, first_string, string, under
-
-Source = Literal["watch", "more", "search", "feed", "comments", "gone"]
+from fleet.sites.youtube.cards import NAMES_VIDEO, items_of
+from fleet.sites.youtube.data import UnknownLayout, dig, entries, first_string, string, text, under
+from fleet.sites.youtube.items import NOTICE, Listing, Source, checked
 
 NO_SIDEBAR = "no_recommendations"
 
 _BESIDE_SIDEBAR = {"results", "secondaryResults", "playlist", "autoplay", "conversationBar"}
-
-
-@dataclass(frozen=True, slots=True)
-class Listing:
-    """`source` is "more" for a continuation, and "gone" for the watch data of a video that does not exist."""
-
-    source: Source
-    items: tuple[Item, ...] = ()
+_RECEIVED = tuple(f"onResponseReceived{holder}" for holder in ("Endpoints", "Actions", "Commands"))
+_BESIDE_LIST = {"responseContext", "engagementPanels", "frameworkUpdates", "topbar", *_RECEIVED}
+_OLDER = (
+    "contents.twoColumnWatchNextResults.secondaryResults.secondaryResults",
+    "continuationContents.watchNextSecondaryResultsContinuation",
+)
+# The help article that the notice links to is the same in every language.
+_HISTORY_OFF = re.compile(r"answer/95725|watch history is (off|paused)", re.IGNORECASE)
 
 
 def own_video(data: Any) -> str | None:
@@ -35,16 +35,63 @@ def signed_in(data: Any) -> bool | None:
     return not signed_out if isinstance(signed_out, bool) else None
 
 
+def language_in(data: Any) -> str | None:
+    return first_string(dig(data, "topbar") or dig(data, "desktopTopbar"), "requestLanguage")
+
+
+def history_off(data: Any) -> bool:
+    """Whether the home page or the history page says that watches are not being recorded."""
+    browsed = dig(data, "contents.twoColumnBrowseResultsRenderer")
+    if any(_HISTORY_OFF.search(json.dumps(nudge)) for nudge in under(browsed, "feedNudgeRenderer")):
+        return True
+    buttons = entries(browsed, "secondaryContents.browseFeedActionsRenderer.contents")
+    return any(
+        (string(button, "buttonRenderer.icon.iconType") or "").startswith("PLAY")
+        or text(button, "buttonRenderer.text") == "Turn on watch history"
+        for button in buttons
+    )
+
+
 def listing_of(data: Any, language: str | None = None) -> Listing:
-    language = first_string(dig(data, "topbar"), "requestLanguage") or language
+    if shorts := _shorts(data):
+        return Listing("shorts", shorts, goes_on=True)
     source, listed = _locate(data)
-    items = tuple(items_of(listed, language))
+    items = checked(list(items_of(listed, language)))
+    if source != "more" and not any(item.ranked for item in items):
+        # Videos on a shelf are extras, unless the list has no others.
+        items = checked(list(items_of(listed, language, open_shelves=True)))
     if source in ("watch", "search", "feed") and not any(item.ranked for item in items):
         # A list without videos is believed only where the site says so, or shows other things that we know.
         kinds = {item.kind for item in items if not item.sponsored}
-        if NOTICE not in kinds and kinds <= {"other"}:
+        if NOTICE not in kinds and kinds <= {"other", "shelf"}:
             raise UnknownLayout(f"the {source} list holds nothing that is known")
-    return Listing(source, items)
+    return Listing(source, items, _goes_on(listed) or any(dig(data, f"{older}.continuations") for older in _OLDER))
+
+
+def _goes_on(listed: list[Any]) -> bool:
+    return any(
+        dig(entry, "continuationItemRenderer") is not None
+        or dig(entry, "continuationItemViewModel") is not None
+        or bool(dig(entry, "itemSectionRenderer.continuations"))
+        or _goes_on(entries(entry, "itemSectionRenderer.contents"))
+        for entry in listed
+    )
+
+
+def _shorts(data: Any) -> tuple[Item, ...]:
+    """The Short that a reply opens, or those that it queues. In their own feed they are ordinary items."""
+    if first := dig(data, "replacementEndpoint.reelWatchEndpoint"):
+        title = next(filter(None, (text([said], "0") for said in under(dig(data, "overlay"), "reelTitleText"))), None)
+        return (_short(first, title),)
+    queued = [dig(entry, "command.reelWatchEndpoint") for entry in entries(data, "entries")]
+    return tuple(map(_short, queued)) if any(queued) else ()
+
+
+def _short(endpoint: Any, title: str | None = None) -> Item:
+    advert = dig(endpoint, "adClientParams.isAd") is True or dig(endpoint, "videoType") == "REEL_VIDEO_TYPE_AD"
+    if not (video := string(endpoint, "videoId")) and not advert:
+        raise UnknownLayout("an entry of the Shorts feed names no video")
+    return Item(video or "advert", title, sponsored=advert)
 
 
 def _locate(data: Any) -> tuple[Source, list[Any]]:
@@ -75,18 +122,31 @@ def _continued(data: Any) -> tuple[Source, list[Any]]:
         return "more", older
     actions = [
         action
-        for holder in ("Endpoints", "Actions", "Commands")
-        for received in entries(data, f"onResponseReceived{holder}")
+        for holder in _RECEIVED
+        for received in entries(data, holder)
         for name in ("appendContinuationItemsAction", "reloadContinuationItemsCommand")
         if (action := dig(received, name))
     ]
     if not actions:
+        if _is_used_up(data):
+            return "more", []
         raise UnknownLayout("the data holds no known list")
     # Comments come from the same address as recommendations.
     wanted = [action for action in actions if "comment" not in (string(action, "targetId") or "")]
     listed: list[Any] = []
     for action in wanted:
-        if not (more := entries(action, "continuationItems")) and any(under(action, "videoId")):
+        if not (more := entries(action, "continuationItems")) and NAMES_VIDEO.search(json.dumps(action)):
             raise UnknownLayout("a continuation keeps its videos in an unknown place")
         listed += more
-    return ("more" if wanted else "comments"), listed
+    if not wanted:
+        return "comments", []
+    elsewhere = any(re.match(r"search|browse", string(action, "targetId") or "") for action in wanted)
+    return ("further" if elsewhere else "more"), listed
+
+
+def _is_used_up(data: Any) -> bool:
+    """Whether it is the reply that the site gives when a list has nothing more: all wrapping, and no video."""
+    if not dig(data, "responseContext"):
+        return False
+    held = {key for key, value in data.items() if isinstance(value, dict | list) and value}
+    return held <= _BESIDE_LIST and not NAMES_VIDEO.search(json.dumps([data.get(key) for key in _RECEIVED]))

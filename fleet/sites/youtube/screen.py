@@ -6,13 +6,28 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from fleet.page import Item
-from fleet.sites.youtube.cards import byline, lacks_length, playlist_kind, video_item
+from fleet.sites.youtube.byline import Part
 from fleet.sites.youtube.data import UnknownLayout
 from fleet.sites.youtube.ids import linked_video
-from fleet.sites.youtube.replies import Listing, Source
+from fleet.sites.youtube.items import (
+    BLANK,
+    DISMISSED,
+    Listing,
+    Source,
+    checked,
+    lacks_length,
+    playlist_kind,
+    video_item,
+)
 
 SIDEBAR = "ytd-watch-next-secondary-results-renderer"
-CARDS = ("yt-lockup-view-model", "ytd-compact-video-renderer", "ytd-video-renderer", "ytd-rich-grid-media")
+CARDS = (
+    "yt-lockup-view-model",
+    "ytd-compact-video-renderer",
+    "ytd-video-renderer",
+    "ytd-grid-video-renderer",
+    "ytd-rich-grid-media",
+)
 ADVERTS = (
     "ytd-ad-slot-renderer",
     "ytd-promoted-sparkles-web-renderer",
@@ -32,26 +47,23 @@ LIVE = (
     'badge-shape[class*="live"], badge-shape[class*="Live"], [class*="badge-style-type-live"], '
     '[overlay-style="LIVE"], [overlay-style="UPCOMING"]'
 )
+DISMISSAL = ".ytDismissibleItemReplacedContent, notification-multi-action-renderer, [is-dismissed]"
+MORE = "ytd-continuation-item-renderer"
 CONSENT_BUTTONS = "ytd-consent-bump-v2-lightbox .eom-buttons button"
 
 _COLLECTIONS = re.compile(r"ytd-(compact-)?(radio|playlist)-renderer")
 _MOVIES = re.compile(r"ytd-(compact-)?movie-renderer")
 _LINKS = 'a[href*="/watch"], a[href*="/shorts/"]'
+_CHANNEL_LINKS = 'a[href^="/@"], a[href^="/channel/"]'
 _LISTS: tuple[tuple[Source, str], ...] = (
     ("search", "ytd-search ytd-section-list-renderer"),
     ("feed", "ytd-browse ytd-rich-grid-renderer, ytd-browse ytd-section-list-renderer"),
 )
 
 
-def shown(page: LexborHTMLParser, css: str) -> LexborNode | None:
+def shown(page: LexborHTMLParser | LexborNode, css: str) -> LexborNode | None:
     """The first match that nothing hides. Pages that were left by a click stay in the document, hidden."""
-    for found in page.css(css):
-        node: LexborNode | None = found
-        while node and node.tag != "-document" and not _hidden(node):
-            node = node.parent
-        if node is None or node.tag == "-document":
-            return found
-    return None
+    return next(filter(_is_shown, page.css(css)), None)
 
 
 def video_on_screen(page: LexborHTMLParser) -> str | None:
@@ -68,11 +80,15 @@ def listing_on_screen(page: LexborHTMLParser, language: str | None) -> Listing |
         if shown(page, '#related a[href*="/watch"], #secondary ' + CARDS[0]):
             raise UnknownLayout("the recommendations are in an unknown element")
         return None
-    items = tuple(_items(root, language))
-    return Listing(source, items) if any(item.ranked for item in items) else None
+    # Videos on a shelf are extras, unless the list has no others.
+    for open_shelves in (False, True):
+        items = checked(list(_items(root, language, open_shelves)))
+        if any(item.ranked for item in items):
+            return Listing(source, items, goes_on=shown(root, MORE) is not None)
+    return None
 
 
-def _items(root: LexborNode, language: str | None) -> Iterator[Item]:
+def _items(root: LexborNode, language: str | None, open_shelves: bool) -> Iterator[Item]:
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -81,10 +97,12 @@ def _items(root: LexborNode, language: str | None) -> Iterator[Item]:
             continue
         if tag in ADVERTS:
             yield Item(linked_video(_link(node)) or tag, _title(node), sponsored=True)
-        elif tag in SHELVES:
+        elif tag in SHELVES and not (open_shelves and node.css_first('a[href*="/watch"]')):
             shorts = dict.fromkeys(linked_video(_href(link)) for link in node.css('a[href*="/shorts/"]'))
             yield from [Item(short, kind="short") for short in shorts if short] or [Item(tag, kind="shelf")]
-        elif _COLLECTIONS.fullmatch(tag) or (tag in CARDS and node.css_first(COLLECTION)):
+        elif _is_dismissed(node):
+            yield Item(_named(node) or tag, kind=DISMISSED)
+        elif _COLLECTIONS.fullmatch(tag) or (tag in CARDS and shown(node, COLLECTION)):
             playlist = re.search(r"[?&]list=([\w-]+)", _link(node))
             own = playlist[1] if playlist else tag
             yield Item(own, _title(node), kind=playlist_kind(own))
@@ -98,25 +116,46 @@ def _items(root: LexborNode, language: str | None) -> Iterator[Item]:
             waiting.extend(reversed(list(node.iter())))
 
 
+def _is_dismissed(node: LexborNode) -> bool:
+    if node.tag in CARDS:
+        return shown(node, DISMISSAL) is not None
+    return node.tag == "notification-multi-action-renderer" or "is-dismissed" in node.attributes
+
+
 def _card(card: LexborNode, language: str | None) -> Item:
     if card.tag == "yt-lockup-view-model":
-        rows = card.css("yt-content-metadata-view-model > div")
-        parts = [[part for part in row.iter() if part.tag == "span" and not _is_delimiter(part)] for row in rows]
-        channel, views = byline([[_text(part) or "" for part in row] for row in parts])
+        rows = [_parts(row) for row in card.css("yt-content-metadata-view-model > div")]
     else:
         channel = _text(card.css_first("ytd-channel-name #text") or card.css_first("ytd-channel-name"))
-        views = _text(card.css_first("#metadata-line span"))
+        rows = [[Part(channel or "", is_channel=True)], *map(_parts, card.css("#metadata-line"))]
+    video, title = linked_video(_link(card)), _title(card)
+    if not (video or title or any(part.text for row in rows for part in row)):
+        return Item(_named(card) or str(card.tag), kind=BLANK)
     badges = [label for badge in card.css("yt-thumbnail-badge-view-model") if (label := _text(badge))]
     return video_item(
-        linked_video(_link(card)),
-        _title(card),
-        link=_link(card),
-        channel=channel,
+        video or _named(card),
+        title,
+        rows,
+        short="/shorts/" in _link(card),
         channel_id=None,
-        views=views,
         live=any(not _hidden(badge) for badge in card.css(LIVE)) or lacks_length(badges),
         language=language,
+        odd=not video,
     )
+
+
+def _parts(row: LexborNode) -> list[Part]:
+    return [
+        Part(_text(part) or "", part.attributes.get("aria-label") or None, part.css_first(_CHANNEL_LINKS) is not None)
+        for part in row.iter()
+        if part.tag == "span" and not _hidden(part) and not _is_delimiter(part)
+    ]
+
+
+def _named(card: LexborNode) -> str | None:
+    """The video of a card that may have lost its links."""
+    named = re.search(r"content-id-([\w-]{11})(?![\w-])", card.html or "")
+    return linked_video(_link(card)) or (named[1] if named else None)
 
 
 def _title(card: LexborNode) -> str | None:
@@ -139,6 +178,13 @@ def _text(node: LexborNode | None) -> str | None:
 
 def _is_delimiter(part: LexborNode) -> bool:
     return part.attributes.get("aria-hidden") == "true" or _text(part) in (None, "•")
+
+
+def _is_shown(found: LexborNode) -> bool:
+    node: LexborNode | None = found
+    while node and node.tag != "-document" and not _hidden(node):
+        node = node.parent
+    return node is None or node.tag == "-document"
 
 
 def _hidden(node: LexborNode) -> bool:

@@ -28,6 +28,10 @@ def name_of(entry):
     return entry["file"].removeprefix("pages/").removesuffix(".gz")
 
 
+def ranked(page):
+    return [item for found in page.lists for item in found.items if item.ranked]
+
+
 def values(items):
     return [(item.id, item.title, *(item.fields[name] for name in FIELDS)) for item in items]
 
@@ -45,8 +49,20 @@ def test_every_page_gives_its_outcome_reason_and_videos(manifest, saved):
         assert page.outcome == expected.get("outcome", "empty"), (name, page.reason)
         assert page.reason == expected.get("reason_kind", page.reason), name
         videos = [] if page.outcome is Outcome.BLOCKED else expected.get("dom", expected).get("recommendations", [])
-        assert values(item for found in page.lists for item in found.items) == expected_values(videos), name
-        assert len(page.lists) <= 1
+        assert values(ranked(page)) == expected_values(videos), name
+        assert len(page.lists) <= 1 and page.flags == ()
+
+
+def test_every_feed_gives_its_outcome_videos_and_shorts(real):
+    folder = real / "youtube/feeds"
+    entries = json.loads((folder / "manifest.json").read_text())
+    assert len(entries) >= 10
+    for entry in entries:
+        page, expected = parse(gzip.decompress((folder / entry["file"]).read_bytes())), entry["expected"]
+        videos = [item.id for item in ranked(page)]
+        shorts = [item.id for found in page.lists for item in found.items if item.kind == "short"]
+        wanted = (expected["shorts"], []) if entry["surface"] == "shorts" else (expected["ids"], expected["shorts"])
+        assert (page.outcome, (videos, shorts)) == (expected["outcome"], wanted), entry["file"]
 
 
 @pytest.mark.parametrize("name", ["watch_bot_wall.html", "dom_watch_lockup_40.html"])

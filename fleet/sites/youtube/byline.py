@@ -1,0 +1,163 @@
+"""Which of a card's small texts is its channel and which its view count, told by what they say."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fleet.sites import cldr, nouns
+from fleet.sites.numbers import Count, parse_count
+
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"\d+(?:[., '’]\d+)*")
+# A number, and at most a short unit on either side of it.
+_WORDLESS = re.compile(r"[\d., '’]+(?:[^\d ]{1,4}\.?)?|[^\d ]{1,4} ?[\d.,]+")
+
+
+class Part(NamedTuple):
+    """One text, with its label for screen readers and what the card's structure says of it."""
+
+    text: str
+    label: str | None = None
+    is_channel: bool = False
+    is_views: bool = False
+
+
+class Byline(NamedTuple):
+    channel: str | None = None
+    views: Count | None = None
+    live: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Meaning:
+    """What a part can be. `figure` says that it reads as a number of something, though `count` may be unknown."""
+
+    part: Part
+    row: int
+    age: bool = False
+    figure: bool = False
+    count: Count | None = None
+    noun: str | None = None
+    marked: bool = False
+
+
+def read_byline(rows: Sequence[Sequence[Part]], language: str | None) -> Byline:
+    """Where two readings are possible, the field is None."""
+    parts = [(row, part) for row, held in enumerate(rows) for part in held if part.text.strip()]
+    languages = _languages([part for _, part in parts if not part.is_channel], language)
+    meanings = [_meaning(part, row, languages) for row, part in parts]
+    counted = _counted(meanings, languages)
+    channel = _channel([meaning for meaning in meanings if meaning is not counted], counted, languages)
+    if counted is None:
+        return Byline(channel)
+    viewed = counted.noun is None or counted.noun in nouns.VIEWS
+    return Byline(channel, counted.count if viewed else None, counted.noun in nouns.VIEWERS)
+
+
+def _languages(parts: Sequence[Part], language: str | None) -> list[str]:
+    """The page's language or, as a continuation names none, those that the card's own words allow."""
+    if known := cldr.known_language(language):
+        return [known]
+    texts = [text for part in parts for text in (part.label, part.text) if text and _DIGIT.search(text)]
+    for candidates in (list(dict.fromkeys(filter(None, map(nouns.language_of, texts)))), cldr.LANGUAGES):
+        if dated := [name for name in candidates if any(cldr.is_age(text, name) for text in texts)]:
+            return dated
+    return list({nouns.language_of(text) or "" for text in texts} - {""})
+
+
+def _meaning(part: Part, row: int, languages: Sequence[str]) -> _Meaning:
+    if part.is_channel:
+        return _Meaning(part, row)
+    said = [text for text in (part.label, part.text) if text]
+    if any(cldr.is_age(text, name) for text in said for name in languages):
+        return _Meaning(part, row, age=True)
+    noun = nouns.noun_in(part.label) or nouns.noun_in(part.text)
+    marked = part.is_views or bool(noun and part.label not in (None, part.text) and _is_wordless(part))
+    count = _count(said, languages)
+    if not (marked or noun) and (not count or count.exact) and _is_span(part, languages):
+        return _Meaning(part, row, age=True)
+    figure = bool(marked or count or (_DIGIT.search(part.text) and (noun or _is_wordless(part))))
+    return _Meaning(part, row, False, figure, count, noun, marked)
+
+
+def _count(said: Sequence[str], languages: Sequence[str]) -> Count | None:
+    """The label spells its unit out, so it comes first."""
+    for text in said:
+        # A date, a time or a length is several numbers.
+        if len(_NUMBER.findall(cldr.plain(text))) > 1:
+            continue
+        counts = {parse_count(text, name) for name in languages} or {parse_count(text)}
+        if len(counts) == 1 and (count := counts.pop()):
+            return count
+    return None
+
+
+def _counted(meanings: Sequence[_Meaning], languages: Sequence[str]) -> _Meaning | None:
+    """The part that counts views or viewers."""
+    if marked := [meaning for meaning in meanings if meaning.marked]:
+        return marked[0] if len(marked) == 1 else None
+    dated = {meaning.row for meaning in meanings if meaning.age}
+    named = any(not meaning.age and not meaning.figure for meaning in meanings)
+    figures = [m for m in meanings if m.figure and _may_count(m, m.row in dated, named, languages)]
+    # The count says what it counts, and stands beside the age. If two parts have one sign each, neither is taken.
+    best = [
+        meaning
+        for meaning in figures
+        if (meaning.noun or not any(other.noun for other in figures))
+        and (meaning.row in dated or not any(other.row in dated for other in figures))
+    ]
+    if len(best) != 1:
+        return None
+    found = best[0]
+    if any(not meaning.age and meaning is not found for meaning in meanings):
+        return found
+    # With no other part left to be the channel, this one may be a name such as "2040".
+    certain = found.noun or (found.count and not found.count.exact and _is_wordless(found.part))
+    return found if certain and (found.row in dated or not dated) else None
+
+
+def _may_count(meaning: _Meaning, beside_age: bool, named: bool, languages: Sequence[str]) -> bool:
+    if meaning.noun:
+        return True
+    if not beside_age and _is_span(meaning.part, languages):
+        return False
+    return not _lacks_noun(meaning, languages) or (beside_age and named and cldr.base_of(languages[0]) != "en")
+
+
+def _lacks_noun(meaning: _Meaning, languages: Sequence[str]) -> bool:
+    """Whether it has words, but not the one for views, in a language whose word we know: "2040 Kites"."""
+    listed = bool(languages) and all(cldr.base_of(name) in nouns.LANGUAGES_WITH_VIEWS for name in languages)
+    return listed and not meaning.noun and not _is_wordless(meaning.part)
+
+
+def _is_wordless(part: Part) -> bool:
+    return bool(_WORDLESS.fullmatch(cldr.plain(part.text)))
+
+
+def _channel(others: Sequence[_Meaning], counted: _Meaning | None, languages: Sequence[str]) -> str | None:
+    if linked := [meaning for meaning in others if meaning.part.is_channel]:
+        return linked[0].part.text
+    dated = {meaning.row for meaning in others if meaning.age}
+    taken = dated | ({counted.row} if counted else set())
+    names = [meaning for meaning in others if not meaning.age and not meaning.figure]
+    figures = [meaning for meaning in others if meaning.figure and not meaning.marked]
+    ages = [meaning for meaning in others if meaning.age]
+    ranked = (
+        [meaning for meaning in names if meaning.row not in taken],
+        # A name may read as a count or as an age, which shows where the card has the real one elsewhere.
+        [m for m in figures if m.row not in taken and (counted or (dated and not m.noun))],
+        [m for m in ages if counted and counted.row in dated and m.row != counted.row],
+        [meaning for meaning in names if not _is_unread(meaning, counted, others)],
+        [m for m in figures if (counted or _lacks_noun(m, languages)) and not _is_span(m.part, languages)],
+    )
+    return next((found[0].part.text for found in ranked if found), None)
+
+
+def _is_span(part: Part, languages: Sequence[str]) -> bool:
+    return bool(_DIGIT.search(part.text)) and any(cldr.is_duration(part.text, n) for n in languages or cldr.LANGUAGES)
+
+
+def _is_unread(meaning: _Meaning, counted: _Meaning | None, others: Sequence[_Meaning]) -> bool:
+    """Whether it may be a count in words that we cannot read, such as "no views", as it stands where one would."""
+    return counted is None and any(other.age and other.row == meaning.row for other in others)
