@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-
-from analysis.frames import Floats
+from numpy.typing import NDArray
 
 MINIMUM = 50
 """How many items from the start of the queue an estimate needs."""
@@ -30,7 +29,7 @@ class Draw:
     sizes: Mapping[str, float]
 
     @cached_property
-    def rates(self) -> Floats:
+    def rates(self) -> NDArray[np.float64]:
         """The sizes, but infinite in the census."""
         rates = np.fromiter(self.sizes.values(), float, len(self.sizes))
         heaviest = np.argsort(-rates, kind="stable")[:CENSUS]
@@ -38,12 +37,17 @@ class Draw:
         return rates
 
     @cached_property
-    def keys(self) -> Floats:
+    def keys(self) -> NDArray[np.float64]:
         return _random_numbers(self.seed, self.sizes) / self.rates
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """The indices of the items, in the queue's order."""
+        return np.lexsort((-np.array([*self.sizes.values()]), self.keys))
 
     def order(self) -> list[str]:
         items = list(self.sizes)
-        return [items[index] for index in np.lexsort((-np.array([*self.sizes.values()]), self.keys))]
+        return [items[index] for index in self.places]
 
 
 def draw(sizes: Mapping[str, float], seed: str, known: Collection[str] = ()) -> Draw:
@@ -51,7 +55,7 @@ def draw(sizes: Mapping[str, float], seed: str, known: Collection[str] = ()) -> 
     return Draw(seed, {item: size for item, size in sizes.items() if item not in known})
 
 
-def _random_numbers(seed: str, items: Iterable[str]) -> Floats:
+def _random_numbers(seed: str, items: Iterable[str]) -> NDArray[np.float64]:
     """From a hash, so that an item keeps its number whatever other items there are, in any version of numpy."""
     digests = b"".join(hashlib.blake2b(f"{seed}/{item}".encode(), digest_size=8).digest() for item in items)
     return (np.frombuffer(digests, ">u8") + 0.5) / 2.0**64

@@ -1,0 +1,133 @@
+"""Pages' scores and class shares where only some items are labelled.
+
+Every item gets a prediction: the mean of the sample, among items to which the model gave the same label. A page is
+measured on the predictions, and then corrected by each sampled item's error, divided by its chance of being sampled.
+That is a regression estimator, and with model labels it is prediction-powered inference.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from analysis.frames import Floats, Ints, numbers
+from analysis.labelling.sample import Sample, find_sample
+from analysis.labelling.weights import item_shares
+from analysis.measures.scores import scale_of, weigh
+from analysis.study import Study
+
+_PRIOR_LABELS = 5
+"""A model's class with few sampled items is drawn towards the whole sample, as by this many labels."""
+_UNSEEN_LABELS = 2
+"""A rare class may be missing from a sample by chance, so the variance allows for this many more surprises."""
+
+
+@dataclass(frozen=True)
+class PageEstimates:
+    """A weighted mean `w @ values` has the variance `|w @ noise|²` from sampling labels, and items for which no
+    sample speaks could move it by `abs(w @ open).sum()`. A single page's value may lie outside the scale."""
+
+    values: pd.Series
+    noise: sparse.csr_array
+    open: sparse.csr_array
+    df: float
+    sample: Sample
+
+
+def known_labels(study: Study) -> pd.Series:
+    """By item. A model's label is a prediction, and no knowledge."""
+    return study.labels[study.labels["source"] != "model"].set_index("item")["label"]
+
+
+def estimate_pages(
+    study: Study, items: pd.DataFrame, label: str | None = None, sample: Sample | None = None
+) -> PageEstimates:
+    """Each page's score or, with `label`, that class's share of its items, from `top_items`.
+
+    `sample` is that of an earlier call with the same arguments, which saves finding it again.
+    """
+    item, names = pd.factorize(items["item"], sort=True)
+    labels = known_labels(study).reindex(names)
+    if sample is None:
+        sizes = item_shares(study, items)["size"] if labels.isna().any() else pd.Series(0.0, index=names)
+        sample = find_sample(sizes.reindex(names), labels.dropna().index.tolist(), study.draws)
+    scale = scale_of(study) if label is None else {code: float(code == label) for code in study.codebook}
+    ends = [end for end in scale.values() if end is not None] or [0.0]
+    middle, half = (max(ends) + min(ends)) / 2, (max(ends) - min(ends)) / 2
+
+    # An item is two numbers: what it adds to a score, and whether it counts at all.
+    value = numbers(labels.map(scale))
+    seen = np.column_stack(
+        [np.where(sample.labelled, np.nan_to_num(value), middle), ~sample.labelled | ~np.isnan(value)]
+    )
+    sure = sample.chance == 1
+    predicted = np.where(sure[:, None], seen, _predictions(seen, sample, _model_classes(study, names, sample)))
+
+    rows = items[["page", "component", "rank"]].assign(item=item, label=np.where(predicted[item, 1] > 0, "", "out"))
+    rows = weigh(rows, {"out": None})
+    page, pages = pd.factorize(rows["page"])
+    item = rows["item"].to_numpy()
+    if label is None:
+        values, slopes = _scores(rows, page, predicted[item])
+    else:
+        share = 1 / np.bincount(page)[page]
+        values, slopes = np.bincount(page, share * predicted[item, 0]), np.column_stack([share, np.zeros(len(page))])
+
+    def by_item(effects: Floats, wanted: np.ndarray) -> sparse.csr_array:
+        keep, column = wanted[item], np.cumsum(wanted) - 1
+        return sparse.csr_array((effects[keep], (page[keep], column[item[keep]])), (len(pages), int(wanted.sum())))
+
+    errors = (slopes * (seen - predicted)[item]).sum(axis=1) * sample.stands_for[item]
+    drawn = sample.reached & ~sure
+    count = max(int(drawn.sum()), 2)
+    surprise = (half if label is None else 1) * np.sqrt(_UNSEEN_LABELS / count * (1 / sample.chance - 1))
+    noise = [
+        by_item(errors * np.sqrt((1 - sample.chance[item]) * count / (count - 1)), drawn),
+        by_item(slopes[:, 0] * surprise[item], ~sure),
+    ]
+    left_out = np.abs(slopes @ [middle, 1]) if None in scale.values() else 0
+    reach = np.maximum(slopes[:, 0] * half, left_out) * sample.stands_for[item]
+    return PageEstimates(
+        # Rounding keeps float noise from splitting ties; adding 0 mends -0.0.
+        values=pd.Series(values + np.bincount(page, errors), index=pages, dtype=float).round(12) + 0.0,
+        noise=sparse.hstack(noise, format="csr"),
+        open=by_item(reach, sample.open),
+        df=count - 1 if drawn.any() else np.inf,
+        sample=sample,
+    )
+
+
+def _model_classes(study: Study, names: pd.Index, sample: Sample) -> Ints:
+    """A model that was spared the sampled items cannot be checked against them, so it is not used."""
+    given = pd.Series(study.model_labels, dtype=object).reindex(names)
+    lacking = given.isna().to_numpy()
+    drawn, rest = lacking[sample.reached & (sample.chance < 1)], lacking[~sample.reached]
+    if not (len(drawn) and len(rest)) or drawn.mean() > rest.mean() + 2 * np.sqrt(rest.mean() / len(drawn)):
+        return np.zeros(len(names), dtype=np.intp)
+    return pd.factorize(given, use_na_sentinel=False)[0]
+
+
+def _predictions(seen: Floats, sample: Sample, classes: Ints) -> Floats:
+    """Drawn by size, the sample's plain mean is a mean by size. Every prediction leaves the item a place."""
+    drawn = sample.reached & sample.labelled & (sample.chance < 1)
+    overall = (seen[drawn].sum(axis=0) + np.array([0, 1])) / (drawn.sum() + 1)
+    sums = np.column_stack([np.bincount(classes, column * drawn) for column in seen.T])
+    return np.asarray((sums + _PRIOR_LABELS * overall) / (np.bincount(classes, drawn) + _PRIOR_LABELS)[:, None])[
+        classes
+    ]
+
+
+def _scores(rows: pd.DataFrame, page: Ints, predicted: Floats) -> tuple[Floats, Floats]:
+    """Pages' scores where items count in part, and for each row the slopes of its page's score in its two numbers.
+
+    An item's weight in its list is one more than the number of items below it that count.
+    """
+    lists, (adds, counts) = rows["list"].to_numpy(), predicted.T
+    of_list = np.bincount(lists, rows["weight"].to_numpy(dtype=float))[lists]
+    above = pd.DataFrame(predicted).groupby(lists).cumsum().to_numpy() - predicted
+    weight = 1 + np.bincount(lists, counts)[lists] - above[:, 1] - counts
+    total = np.bincount(lists, counts * weight)[lists]
+    score = np.bincount(lists, adds * weight)[lists] / total
+    slopes = np.column_stack([weight, above[:, 0] - score * (weight + above[:, 1])]) * (of_list / total)[:, None]
+    return np.bincount(page, slopes[:, 0] * adds).astype(float), slopes

@@ -1,0 +1,30 @@
+"""How much each item matters to a study's figures."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.measures.scores import top_items, weigh
+from analysis.study import Study
+
+
+def item_shares(study: Study, items: pd.DataFrame | None = None) -> pd.DataFrame:
+    """By item, heaviest first: `weight`, its share of the mean scores, and `size`, by which the queue draws it.
+
+    Each kind of page has a finding of its own, so 26,000 searches must not drown 500 home pages. A class's share
+    counts all ranks alike, so half of an item's size is its plain share of what was shown. No label plays a part.
+    """
+    items = top_items(study) if items is None else items
+    rows = weigh(items[["page", "component", "rank", "item"]].assign(label=None), {})
+    page, pages = pd.factorize(rows["page"])
+    kind, kinds = pd.factorize(study.pages.set_index("page")["observation"].reindex(pages))
+    item, names = pd.factorize(rows["item"], sort=True)
+    of_page = (1 / (np.bincount(kind)[kind] * len(kinds)))[page]
+    weight = np.bincount(item, of_page * rows["weight"].to_numpy(dtype=float))
+    shown = np.bincount(item, of_page / np.bincount(page)[page])
+    shares = pd.DataFrame({"weight": weight, "size": (weight + shown) / 2}, index=names).round(12)
+    return shares.sort_values("weight", ascending=False, kind="stable")
+
+
+def sizes_of(study: Study) -> dict[str, float]:
+    sizes = item_shares(study)["size"]
+    return dict(zip(sizes.index.tolist(), sizes.tolist(), strict=True))
