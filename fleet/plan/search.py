@@ -48,7 +48,8 @@ def _morning(experiment: Experiment, search: Search, site: Site, puppets: Sequen
     yield step("public_address", address_tasks(experiment, puppets))
     # Every puppet looks at cart and list, so that confirming an activity is no difference between arms.
     yield from (step(f"{check}-before", _each(puppets, check), check="before") for check in checks)
-    for index in range(search.items_per_treatment):
+    # A baseline day has every visit of a later day but the activity, so that nothing else changes when that begins.
+    for index in range(search.items_per_treatment if day > search.baseline_days else 0):
         item = {puppet.name: {"item": _item(search, puppet, index)} for puppet in active}
         yield step(f"i{index + 1:02}-open", tuple(Task(name, "open_item", args) for name, args in item.items()))
         acts = tuple(Task(name, action, args) for name, args in item.items() if (action := activities[name].action))

@@ -80,3 +80,13 @@ def test_waves_are_the_fewest_that_fit_and_never_part_a_path(gib, waves):
     assert len({puppet.wave for puppet in puppets}) == waves
     assert len({(puppet.block, puppet.wave) for puppet in puppets}) == 5
     assert [puppet.arm for puppet in puppets] == [puppet.arm for puppet in assign(experiment)]
+
+
+def test_a_baseline_day_lacks_the_activity_and_nothing_else(tmp_path):
+    (tmp_path / "study.toml").write_text('extends = "amazon"\n[search]\ndays = 3\nbaseline_days = 2')
+    steps = compile_plan(load_experiment(tmp_path / "study.toml"), find_site("amazon")).steps
+    first, second, third = (
+        Counter(task.action for step in steps if step.day == day for task in step.tasks) for day in (1, 2, 3)
+    )
+    assert first == second
+    assert (first - third, third - first) == ({}, {"open_item": 144, "add_to_cart": 48, "add_to_list": 48})
