@@ -7,29 +7,34 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from fleet.experiment.model import Settings
 
-# Each marketplace's id, and the shop whose autocomplete host serves it: another host answers with an empty list.
+# Each marketplace's id and region.
 MARKETPLACES = {
-    "amazon.com": ("ATVPDKIKX0DER", "amazon.com"),
-    "amazon.ca": ("A2EUQ1WTGCTBG2", "amazon.com"),
-    "amazon.com.mx": ("A1AM78C64UM0Y8", "amazon.com"),
-    "amazon.com.br": ("A2Q3Y263D00KWC", "amazon.com"),
-    "amazon.co.uk": ("A1F83G8C2ARO7P", "amazon.co.uk"),
-    "amazon.de": ("A1PA6795UKMFR9", "amazon.co.uk"),
-    "amazon.fr": ("A13V1IB3VIYZZH", "amazon.co.uk"),
-    "amazon.it": ("APJ6JRA9NG5V4", "amazon.co.uk"),
-    "amazon.es": ("A1RKKUPIHCS9HS", "amazon.co.uk"),
-    "amazon.nl": ("A1805IZSGTT6HS", "amazon.co.uk"),
-    "amazon.se": ("A2NODRKZP88ZB9", "amazon.co.uk"),
-    "amazon.pl": ("A1C3SOZRARQ6R3", "amazon.co.uk"),
-    "amazon.com.be": ("AMEN7PMS3EDWL", "amazon.co.uk"),
-    "amazon.com.tr": ("A33AVAJ2PDY3EV", "amazon.co.uk"),
-    "amazon.ae": ("A2VIGQ35RCS4UG", "amazon.co.uk"),
-    "amazon.sa": ("A17E79C6D8DWNP", "amazon.co.uk"),
-    "amazon.in": ("A21TJRUUN4KGV", "amazon.co.uk"),
-    "amazon.co.jp": ("A1VC38T7YXB528", "amazon.co.jp"),
-    "amazon.com.au": ("A39IBJ37TRP1C6", "amazon.co.jp"),
-    "amazon.sg": ("A19VAU5U5O7RUS", "amazon.co.jp"),
+    "amazon.com": ("ATVPDKIKX0DER", "na"),
+    "amazon.ca": ("A2EUQ1WTGCTBG2", "na"),
+    "amazon.com.mx": ("A1AM78C64UM0Y8", "na"),
+    "amazon.com.br": ("A2Q3Y263D00KWC", "na"),
+    "amazon.co.uk": ("A1F83G8C2ARO7P", "eu"),
+    "amazon.de": ("A1PA6795UKMFR9", "eu"),
+    "amazon.fr": ("A13V1IB3VIYZZH", "eu"),
+    "amazon.it": ("APJ6JRA9NG5V4", "eu"),
+    "amazon.es": ("A1RKKUPIHCS9HS", "eu"),
+    "amazon.nl": ("A1805IZSGTT6HS", "eu"),
+    "amazon.se": ("A2NODRKZP88ZB9", "eu"),
+    "amazon.pl": ("A1C3SOZRARQ6R3", "eu"),
+    "amazon.com.be": ("AMEN7PMS3EDWL", "eu"),
+    "amazon.ie": ("A28R8C7NBKEWEA", "eu"),
+    "amazon.eg": ("ARBP9OOSHTCHU", "eu"),
+    "amazon.co.za": ("AE08WJ6YKNBMC", "eu"),
+    "amazon.com.tr": ("A33AVAJ2PDY3EV", "eu"),
+    "amazon.ae": ("A2VIGQ35RCS4UG", "eu"),
+    "amazon.sa": ("A17E79C6D8DWNP", "eu"),
+    "amazon.in": ("A21TJRUUN4KGV", "eu"),
+    "amazon.co.jp": ("A1VC38T7YXB528", "fe"),
+    "amazon.com.au": ("A39IBJ37TRP1C6", "fe"),
+    "amazon.sg": ("A19VAU5U5O7RUS", "fe"),
 }
+# One shop's autocomplete host serves its whole region. Another host answers with an empty list.
+_COMPLETION = {"na": "amazon.com", "eu": "amazon.co.uk", "fe": "amazon.co.jp"}
 
 
 class Options(BaseModel):
@@ -66,8 +71,12 @@ class Options(BaseModel):
         return f"www.{self.marketplace}"
 
     @property
+    def region(self) -> str:
+        return MARKETPLACES[self.marketplace][1]
+
+    @property
     def completion_host(self) -> str:
-        return f"completion.{MARKETPLACES[self.marketplace][1]}"
+        return f"completion.{_COMPLETION[self.region]}"
 
     def is_at(self, shown: str | None) -> bool:
         """Whether the delivery line of a page names the place that was asked for."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fleet.experiment.model import Settings
 from fleet.page import Page
 from fleet.plan.steps import Task
-from fleet.sites.amazon import autocomplete, pages, reading, urls
+from fleet.sites.amazon import autocomplete, ids, pages, reading, urls
 from fleet.sites.amazon.identities import TOKEN_NAMES, identities
 from fleet.sites.amazon.options import Options
 from fleet.sites.base import Activity, Evidence, KeyRequest, Scope, Site
@@ -60,7 +60,7 @@ class Amazon(Site):
         return identities(body)
 
     def item_id(self, text: str) -> str:
-        return urls.item_id(text)
+        return ids.item_id(text)
 
     def item_url(self, item: str, settings: Settings) -> str:
         return urls.page_url(f"/dp/{item}", Options.of(settings))

@@ -9,6 +9,7 @@ from itertools import chain
 from selectolax.lexbor import LexborHTMLParser
 
 from fleet.page import Item, ItemList, Outcome, Page
+from fleet.sites.amazon.ids import ASIN, linked_item
 from fleet.sites.amazon.pages.markup import (
     Node,
     UnknownLayout,
@@ -19,7 +20,6 @@ from fleet.sites.amazon.pages.markup import (
     product_links,
     text,
 )
-from fleet.sites.amazon.urls import ASIN, linked_item
 
 HOME = "#gw-layout, #gw-content-grid, #gw-card-layout, #gw-desktop-herotator, #desktop-1, #desktop-grid-1"
 PRODUCT = "#productTitle, #ebooksProductTitle, #dp-container"

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from fleet.page import Item, ItemList, Outcome, Page
+from fleet.sites.amazon.ids import ASIN
 from fleet.sites.amazon.pages.components import read_cards, read_component
 from fleet.sites.amazon.pages.markup import Node, UnknownLayout, attribute, card_fields, product_links, text
-from fleet.sites.amazon.urls import ASIN
 from fleet.sites.numbers import parse_count, parse_price
 
 _EMPTY_CART = ".sc-your-amazon-cart-is-empty, #sc-empty-cart"

@@ -6,7 +6,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode as Node
 
-from fleet.sites.amazon.urls import linked_item
+from fleet.sites.amazon.ids import linked_item
 from fleet.sites.numbers import parse_count, parse_price, parse_rating
 
 __all__ = ["Node", "UnknownLayout", "ancestors", "attribute", "card_fields", "is_advert_link", "product_links", "text"]

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from fleet.page import Item, ItemList, Outcome, Page
+from fleet.sites.amazon.ids import ASIN
 from fleet.sites.amazon.pages.markup import (
     Node,
     UnknownLayout,
@@ -13,7 +14,7 @@ from fleet.sites.amazon.pages.markup import (
     product_links,
     text,
 )
-from fleet.sites.amazon.urls import ASIN, SORTS
+from fleet.sites.amazon.urls import SORTS
 from fleet.sites.numbers import parse_count
 
 _CARD = '[data-component-type="s-search-result"]'

@@ -1,10 +1,12 @@
 import re
+from fnmatch import fnmatch
 
 import pytest
 from pydantic import ValidationError
 
 from fleet.experiment.load import load_experiment
 from fleet.experiment.model import Settings
+from fleet.plan.build import compile_plan
 from fleet.plan.steps import Task
 from fleet.sites.amazon import Amazon
 from fleet.sites.amazon.options import Options
@@ -26,6 +28,19 @@ SHOP = "https://www.amazon.com"
         ("978-0132350884", "0132350882"),
         ("https://www.amazon.de/A-Title/dp/B014T25FX6/ref=sr_1?keywords=x", "B014T25FX6"),
         ("amazon.com/gp/product/b014t25fx6", "B014T25FX6"),
+        ("\u200e B071CV8CG2\u200f", "B071CV8CG2"),
+        ("ISBN-10 \u200f : \u200e 089529463x", "089529463X"),
+        ("ISBN-13: 978\u20110132350884", "0132350882"),
+        ("ASIN:\xa0Ｂ071CV8CG2", "B071CV8CG2"),
+        ("https://www.amazon.co.uk/d/Books/Vaccinated/0132350882?x=1", "0132350882"),
+        ("https://www.amazon.co.uk/d/Basketball/1984567890-and-on/B014T25FX6", "B014T25FX6"),
+        ("https://www.amazon.co.uk/d/B014T25FX6", "B014T25FX6"),
+        ("http://amazon.co.jp/o/ASIN/089529463x/tag-22", "089529463X"),
+        ("https://www.amazon.com/-/es/A-Title/dp/B014T25FX6\u200e", "B014T25FX6"),
+        ("https://www.amazon.com/gp/offer-listing/B014T25FX6/ref=x", "B014T25FX6"),
+        ("https://www.amazon.com/A/product-reviews/B014T25FX6", "B014T25FX6"),
+        ("https://read.amazon.com/kp/embed?asin=B014T25FX6", "B014T25FX6"),
+        ("https%3A%2F%2Fwww.amazon.com%2Fdp%2FB014T25FX6", "B014T25FX6"),
         ("/sspa/click?url=%2FA%2Fdp%2F0132350882%2Fref", "0132350882"),
     ],
 )
@@ -41,6 +56,8 @@ def test_item_ids(text, item):
         ("28638612", "not a product's id"),
         ("B071CV8CG", "not a product's id"),
         ("vaccinated", "not a product's id"),
+        ("basketball", "not a product's id"),
+        ("https://amzn.eu/d/0aBcDeF", "not a product's address"),
         ("", "not a product's id"),
         ("https://amzn.to/3abc", "not a product's address"),
     ],
@@ -59,6 +76,8 @@ def test_a_query_stays_text():
     ("action", "key", "others"),
     [
         ("search", "GET /s?k=flu", ["POST /s/query?k=flu", "GET /sspa/click?x", "GET /suggestions?prefix=s"]),
+        ("search", "GET /-/en/s?k=flu", ["GET /-/en/sspa/click?x"]),
+        ("add_to_list", "POST /-/es/hz/wishlist/additemtolist", ["GET /-/es/hz/wishlist/ls"]),
         ("home", "GET /", ["GET /favicon.ico", "GET /s?k=flu"]),
         ("open_item", "GET /dp/B071CV8CG2", ["GET /dp/B014T25FX6", "GET /hz/x?from=/dp/B071CV8CG2"]),
         ("add_to_cart", "POST /cart/add-to-cart/ref=dp", ["GET /gp/cart/view.html", "POST /cart/ewc/compact"]),
@@ -87,17 +106,42 @@ def matches(patterns, line):
         "POST /gp/product/one-click",
         "GET /review/create-review?asin=B071CV8CG2",
         "POST /ap/register",
+        "GET /ap/register",
+        "GET /checkout/entry",
+        "POST /gp/prime/pipeline",
     ],
 )
-def test_buying_posting_and_registering_are_forbidden(line):
-    assert matches(SITE.scope(Settings()).forbidden, line)
+@pytest.mark.parametrize("language", ["", "/-/es", "/-/zh_TW"])
+def test_buying_posting_and_registering_are_forbidden(line, language):
+    assert matches(SITE.scope(Settings()).forbidden, line.replace(" ", f" {language}"))
 
 
 def test_scope():
     scope = SITE.scope(Settings())
     assert not matches(scope.forbidden, "GET " + search_path("/checkout/ &isBuyNow=1", "review", Options()))
     assert matches(scope.private, "POST /ap/signin") and matches(scope.private, "POST /ax/claim?x")
+    assert matches(scope.private, "POST /-/es/ap/signin")
     assert not matches(scope.private, "GET /s?k=flu")
+
+
+@pytest.mark.parametrize(
+    "host",
+    ["ab12.cd34.eu-west-1.token.awswaf.com", "opfcaptcha-prod.s3.amazonaws.com", "unagi-eu.amazon.com"],
+)
+@pytest.mark.parametrize("marketplace", ["amazon.com", "amazon.de"])
+def test_the_hosts_that_a_sign_in_needs_are_in_scope(host, marketplace):
+    scope = SITE.scope(Settings(site={"marketplace": marketplace}))
+    assert any(fnmatch(host, allowed) for allowed in (*scope.hosts, *scope.wildcards))
+    assert not any(fnmatch("other.s3.amazonaws.com", allowed) for allowed in (*scope.hosts, *scope.wildcards))
+
+
+@pytest.mark.parametrize("marketplace", ["amazon.ie", "amazon.eg", "amazon.co.za"])
+def test_a_study_can_be_planned_in_the_newer_shops(tmp_path, marketplace):
+    (tmp_path / "study.toml").write_text(
+        f'extends = "amazon-signed-out"\n[puppets.site]\nmarketplace = "{marketplace}"'
+    )
+    puppet = compile_plan(load_experiment(tmp_path / "study.toml"), SITE).puppets[0]
+    assert SITE.start_url(puppet.settings) == f"https://www.{marketplace}/"
 
 
 def test_another_marketplace():
