@@ -27,6 +27,7 @@ from proxy.records import Recorder
 from proxy.relay import start_relay
 from proxy.scrub import Scrubber, log_without_secrets
 from proxy.store import Store
+from proxy.trust import trusted_authorities
 from proxy.valve import Valve
 
 
@@ -77,20 +78,19 @@ def _write_authority(config: Config, folder: Path) -> Path:
 
 def _options(config: Config, folder: Path) -> dict[str, Any]:
     host, port = split_address(config.proxy)
+    trusted = folder / "mitmproxy" / "upstream-ca.pem"
+    trusted.write_text(trusted_authorities(config.upstream_ca, rehearsal=bool(config.stand_in)))
     options: dict[str, Any] = {
         "listen_host": host,
         "listen_port": port,
         "connection_strategy": "eager",  # So that a held request has a warm connection.
         "ssl_insecure": False,
+        "ssl_verify_upstream_trusted_ca": str(trusted),
         "upstream_cert": False,
         "rawtcp": False,
         "websocket": False,
         "stream_large_bodies": str(BODY_LIMIT),
     }
-    if config.upstream_ca:
-        trusted = folder / "mitmproxy" / "upstream-ca.pem"
-        trusted.write_text(config.upstream_ca)
-        options["ssl_verify_upstream_trusted_ca"] = str(trusted)
     if config.upstream_proxy:
         upstream = urlsplit(config.upstream_proxy)
         options["mode"] = [f"upstream:{upstream.scheme}://{upstream.netloc.rpartition('@')[2]}"]

@@ -82,7 +82,7 @@ def audit_log(
     to its last end; a task that it leaves out never began. Without windows, a repeat can pass for an identical task
     next to it that is excused, or for a page that set-up loaded.
     """
-    audit, lines = Audit(plan.gap_s), read_log(log_path)
+    audit, lines = Audit(plan.gap_s), [line for line in read_log(log_path) if not line.get("probe")]
     sources = name_sources(log_path, lines) or sources
     by_source: dict[str, list[Request]] = defaultdict(list)
     for line in lines:

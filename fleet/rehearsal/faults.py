@@ -3,12 +3,18 @@
 import http.client
 import socket
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 CONTROL_HOST = "rehearsal.invalid"
 """No sidecar allows this name, so no page can reach the control route."""
+
+OUTAGE, BAD_CERTIFICATE, GOAWAY = "outage", "bad_certificate", "goaway"
+STATUSES = {"unavailable": 503, "rate_limit": 429, "misdirected": 421}
+SITE_WIDE = (OUTAGE, BAD_CERTIFICATE, GOAWAY, *STATUSES)
+"""Every stand-in has these. The first two strike connections; `goaway` acts once, on those that are open."""
+RETRY_AFTER_S = 2
 
 
 class Order(BaseModel):
@@ -20,6 +26,7 @@ class Order(BaseModel):
     count: NonNegativeInt | None = 1
     source: str | None = None
     action: str | None = None
+    retry_after_s: NonNegativeInt | None = None
 
     def covers(self, other: "Order") -> bool:
         return all(getattr(self, key) in (None, getattr(other, key)) for key in ("fault", "source", "action"))
@@ -35,20 +42,37 @@ class Orders:
             self._open = [other for other in self._open if not order.covers(other)]
         elif order.fault is None:
             raise ValueError("an order needs a fault")
+        elif order.fault in SITE_WIDE:
+            if order.action:
+                raise ValueError(f"{order.fault} strikes the whole site, not one action")
+            if order.fault != GOAWAY:
+                self._open.append(order)
         elif self._applies_to and order.fault not in self._applies_to:
-            raise ValueError(f"this site has no fault {order.fault!r}; it has {', '.join(self._applies_to)}")
+            known = (*self._applies_to, *SITE_WIDE)
+            raise ValueError(f"this site has no fault {order.fault!r}; it has {', '.join(known)}")
         elif order.action and not self._applies(order, order.action):
             raise ValueError(f"{order.fault} applies to {', '.join(self._applies_to[order.fault])}, not {order.action}")
         else:
             self._open.append(order)
 
     def claim(self, source: str | None, action: str | None) -> str | None:
+        """One of the stand-in's own faults."""
+        order = self._use(
+            source,
+            lambda each: each.fault not in SITE_WIDE and each.action in (None, action) and self._applies(each, action),
+        )
+        return order.fault if order else None
+
+    def claim_site_wide(self, source: str | None, faults: Collection[str]) -> Order | None:
+        return self._use(source, lambda each: each.fault in faults)
+
+    def _use(self, source: str | None, fits: Callable[[Order], bool]) -> Order | None:
         for order in self._open:
-            if order.source in (None, source) and order.action in (None, action) and self._applies(order, action):
+            if order.source in (None, source) and fits(order):
                 if order.count is not None:
                     order.count -= 1
                 self._open = [other for other in self._open if other.count != 0]
-                return order.fault
+                return order
         return None
 
     def _applies(self, order: Order, action: str | None) -> bool:
@@ -63,9 +87,12 @@ def order_fault(
     count: int | None = 1,
     source: str | None = None,
     action: str | None = None,
+    retry_after_s: int | None = None,
 ) -> None:
     """Have the stand-in at "host:port" spoil the next `count` matching requests; with None, all until lifted."""
-    _send(address, ca, token, Order(fault=fault, count=count, source=source, action=action))
+    _send(
+        address, ca, token, Order(fault=fault, count=count, source=source, action=action, retry_after_s=retry_after_s)
+    )
 
 
 def lift_faults(address: str, ca: str, token: str, fault: str | None = None, source: str | None = None) -> None:

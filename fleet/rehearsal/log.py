@@ -9,6 +9,9 @@ from aiohttp import web
 from fleet.rehearsal.base import Visit
 
 UNEXPECTED = "unexpected"
+TURNED_AWAY = "turned_away"
+"""The action of a request that a site-wide fault kept from the stand-in."""
+PROBE_AGENT = "audit-fleet-probe"
 
 
 class RequestLog:
@@ -34,10 +37,17 @@ class RequestLog:
             "fault": visit.claimed,
             "entry": {"action": UNEXPECTED} | visit.entry,
         }
+        if is_probe(request):
+            line |= {"probe": True, "entry": {"action": "probe"}}
         self._file.write(json.dumps(line).encode() + b"\n")
 
     def close(self) -> None:
         self._file.close()
+
+
+def is_probe(request: web.BaseRequest) -> bool:
+    """The supervisor's check that the site answers, which is no puppet's request."""
+    return request.headers.get("User-Agent") == PROBE_AGENT
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:

@@ -35,9 +35,14 @@ class Running:
         return read_log(self.log_path)
 
     def order_fault(
-        self, fault: str, count: int | None = 1, source: str | None = None, action: str | None = None
+        self,
+        fault: str,
+        count: int | None = 1,
+        source: str | None = None,
+        action: str | None = None,
+        retry_after_s: int | None = None,
     ) -> None:
-        order_fault(self.address, self.ca, self.token, fault, count, source, action)
+        order_fault(self.address, self.ca, self.token, fault, count, source, action, retry_after_s)
 
     def lift_faults(self, fault: str | None = None, source: str | None = None) -> None:
         lift_faults(self.address, self.ca, self.token, fault, source)

@@ -2,24 +2,28 @@
 
 import asyncio
 import hmac
-import ssl
+import socket
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
-from functools import lru_cache, partial
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import trustme
 from aiohttp import web
 
+from fleet.rehearsal import faults
 from fleet.rehearsal.base import StandIn, Visit
 from fleet.rehearsal.faults import CONTROL_HOST, Order, Orders
-from fleet.rehearsal.log import RequestLog
+from fleet.rehearsal.gateway import forward, read_body
+from fleet.rehearsal.listener import Connection, Listener
+from fleet.rehearsal.log import PROBE_AGENT, TURNED_AWAY, RequestLog, is_probe
 
 QUIET_S = 0.03
 LONGEST_BURST_S = 0.4
-KEEP_ALIVE_S = 3 * 3600
-SUBRESOURCES = frozenset({"image", "style", "script", "font", "video", "audio"})
+ARRIVAL = "stand-in-arrival"
+SUBRESOURCES = frozenset({b"image", b"style", b"script", b"font", b"video", b"audio"})
 COMPRESSIBLE = ("text/", "application/json", "application/javascript", "image/svg")
 
 
@@ -42,28 +46,47 @@ class Burst:
 class Front:
     """Stamps, logs and compresses around the stand-in."""
 
-    def __init__(self, stand_in: StandIn, log: RequestLog, token: str) -> None:
+    server: Callable[[], asyncio.Protocol]
+    """aiohttp's, which calls `handle`."""
+
+    def __init__(self, stand_in: StandIn, ca: trustme.CA, log: RequestLog, token: str) -> None:
         self._stand_in = stand_in
         self._log = log
         self._token = token
         self._orders = Orders(stand_in.faults)
         self._burst = Burst()
+        self.listener = Listener(self._receive, ca, self._orders.claim_site_wide)
+
+    async def _receive(self, connection: Connection, scope: Any, receive: Any, send: Any) -> None:
+        arrival, headers = f"{connection.heard_at} {connection.source}", dict(scope["headers"])
+        if scope["type"] != "http" or (body := await read_body(receive)) is None:
+            return
+        if headers.get(b"sec-fetch-dest") not in SUBRESOURCES and headers.get(b"user-agent") != PROBE_AGENT.encode():
+            await self._burst.pass_by()
+        try:
+            await forward(self.server, scope, body, {ARRIVAL.encode(): arrival.encode()}, send)
+        except ConnectionError:
+            connection.drop()
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
-        arrived = time.time()
         if request.host == CONTROL_HOST:
             return await self._control(request)
-        visit, status = Visit(claim=partial(self._orders.claim, request.remote)), 500
+        arrived, source = request.headers[ARRIVAL].split()
+        request = request.clone(scheme="https", remote=source)
+        visit, status = Visit(claim=partial(self._orders.claim, source)), 500
         try:
-            if request.headers.get("Sec-Fetch-Dest") not in SUBRESOURCES:
-                await self._burst.pass_by()
-            response = await self._stand_in.handle(request, visit)
+            if order := self._orders.claim_site_wide(source, faults.STATUSES):
+                response = _turn_away(order, visit)
+            elif is_probe(request) and request.path == "/robots.txt":
+                response = web.Response(text="User-agent: *\n")
+            else:
+                response = await self._stand_in.handle(request, visit)
             status = response.status
         except web.HTTPException as answer:
             status = answer.status
             raise
         finally:
-            self._log.add(arrived, request, visit, status)
+            self._log.add(float(arrived), request, visit, status)
         if (
             isinstance(response, web.Response)
             and response.body
@@ -79,38 +102,44 @@ class Front:
         if not hmac.compare_digest(given, f"Bearer {self._token}".encode()):
             return web.Response(status=401, text="wrong token")
         try:
-            self._orders.place(Order.model_validate_json(await request.read()))
+            self._orders.place(order := Order.model_validate_json(await request.read()))
         except ValueError as error:
             return web.Response(status=400, text=str(error))
+        for connection in self.listener.connections(order.source) if order.count != 0 else ():
+            if order.fault in (faults.OUTAGE, faults.BAD_CERTIFICATE):
+                connection.drop()
+            elif order.fault == faults.GOAWAY:
+                connection.retire()
         return web.Response(status=204)
 
 
-def any_name_context(ca: trustme.CA) -> ssl.SSLContext:
-    @lru_cache(maxsize=1024)
-    def context_for(name: str) -> ssl.SSLContext:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        ca.issue_cert(name).configure_cert(context)
-        return context
-
-    def choose(connection: ssl.SSLSocket | ssl.SSLObject, name: str | None, _: object) -> None:
-        connection.context = context_for(name or CONTROL_HOST)
-
-    first = context_for(CONTROL_HOST)
-    first.sni_callback = choose
-    return first
+def _turn_away(order: Order, visit: Visit) -> web.StreamResponse:
+    assert order.fault
+    visit.entry["action"], visit.claimed = TURNED_AWAY, order.fault
+    response = web.Response(status=faults.STATUSES[order.fault], text=order.fault)
+    if order.retry_after_s is not None or response.status == 429:
+        response.headers["Retry-After"] = str(
+            faults.RETRY_AFTER_S if order.retry_after_s is None else order.retry_after_s
+        )
+    return response
 
 
 @asynccontextmanager
 async def serving(stand_in: StandIn, ca: trustme.CA, token: str, listen: str, log: Path) -> AsyncIterator[str]:
     """Yields the address in use, which differs from `listen` if that asks for port 0."""
     host, port = listen.rsplit(":", 1)
-    with closing(RequestLog(log)) as request_log:
-        app = web.Application(client_max_size=16 << 20)
-        app.router.add_route("*", r"/{path:[\s\S]*}", Front(stand_in, request_log, token).handle)
-        runner = web.AppRunner(app, access_log=None, keepalive_timeout=KEEP_ALIVE_S, shutdown_timeout=1)
+    with closing(RequestLog(log)) as request_log, socket.create_server((host, int(port)), backlog=1024) as listening:
+        front, app = Front(stand_in, ca, request_log, token), web.Application(client_max_size=16 << 20)
+        app.router.add_route("*", r"/{path:[\s\S]*}", front.handle)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
+        assert runner.server
+        front.server = runner.server
+        accepting = asyncio.create_task(front.listener.serve(listening))
         try:
-            await web.TCPSite(runner, host, int(port), ssl_context=any_name_context(ca), backlog=1024).start()
-            yield f"{host}:{runner.addresses[0][1]}"
+            yield f"{host}:{listening.getsockname()[1]}"
         finally:
+            accepting.cancel()
+            with suppress(asyncio.CancelledError):
+                await accepting
             await runner.cleanup()

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import aiohttp
+import httpx
 import pytest
 import trustme
 
@@ -68,6 +70,54 @@ async def test_faults_go_by_count_source_and_action_until_lifted(shop, new_shopp
     assert [line["fault"] for line in shop.log()].count("error") == 4
 
 
+@pytest.mark.parametrize(("fault", "status"), [("unavailable", 503), ("rate_limit", 429), ("misdirected", 421)])
+async def test_a_site_wide_status_meets_pages_assets_and_probes(shop, new_shopper, fault, status):
+    shopper, probe = new_shopper(shop), {"headers": {"User-Agent": "audit-fleet-probe"}}
+    shop.order_fault(fault, count=None)
+    answers = [await shopper.get("/"), await shopper.get("/a.png"), await shopper.ask("GET", "/robots.txt", **probe)]
+    assert {(each.status, each.headers.get("Retry-After")) for each in answers} == {
+        (status, "2" if status == 429 else None)
+    }
+    shop.lift_faults(fault)
+    assert (await shopper.ask("GET", "/robots.txt", **probe)).status == 200
+    assert [(line["entry"]["action"], line["fault"]) for line in shop.log()] == [
+        ("turned_away", fault),
+        ("turned_away", fault),
+        ("probe", fault),
+        ("probe", None),
+    ]
+
+
+@pytest.mark.parametrize("fault", ["outage", "bad_certificate"])
+async def test_a_fault_of_connections_ends_warm_ones_and_spares_other_sources(shop, new_shopper, fault):
+    struck, spared = new_shopper(shop, "127.0.0.2"), new_shopper(shop, "127.0.0.3")
+    await struck.get("/")
+    shop.order_fault(fault, count=None, source="127.0.0.2")
+    with pytest.raises(aiohttp.ClientConnectorError) as raised:
+        await struck.get("/")
+    assert isinstance(raised.value, aiohttp.ClientConnectorCertificateError) == (fault == "bad_certificate")
+    assert (await spared.get("/")).status == 200
+    shop.lift_faults()
+    assert (await struck.get("/")).status == 200
+
+
+def test_http2_is_spoken_and_goaway_ends_the_warm_connection(shop):
+    with httpx.Client(http2=True, verify=shop.target.ssl_context(), trust_env=False) as client:
+
+        def ask():
+            name = "www.amazon.com"
+            answer = client.get(f"https://{shop.address}/", headers={"Host": name}, extensions={"sni_hostname": name})
+            assert (answer.http_version, answer.status_code) == ("HTTP/2", 200)
+            return answer.extensions["network_stream"].get_extra_info("socket")
+
+        warm = ask()
+        assert ask() is warm
+        shop.order_fault("goaway")
+        warm.settimeout(30)
+        frames = b"".join(iter(lambda: warm.recv(4096), b""))
+    assert frames.endswith(bytes.fromhex("000008 07 00 00000000  00000003 00000000"))
+
+
 def test_bad_orders_are_refused(shop):
     with pytest.raises(ValueError, match="401"):
         order_fault(shop.address, shop.ca, "not the token", "wall")
@@ -75,6 +125,8 @@ def test_bad_orders_are_refused(shop):
         shop.order_fault("wrong_sort", action="home")
     with pytest.raises(ValueError, match=r"no fault 'walls'.*wall"):
         shop.order_fault("walls")
+    with pytest.raises(ValueError, match="whole site"):
+        shop.order_fault("outage", action="home")
     assert shop.log() == []
 
 
