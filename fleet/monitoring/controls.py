@@ -19,6 +19,7 @@ from fleet.supervisor.service import Service
 from fleet.wire.link import LinkDown
 
 NOVNC = Path("/usr/share/novnc")
+LONGEST_STILL_S = 1800  # A backup that hangs must not stop the study for good.
 
 
 class Controls:
@@ -29,6 +30,7 @@ class Controls:
         return [
             web.post(f"{prefix}/pause", self._pause),
             web.post(f"{prefix}/resume", self._resume),
+            web.post(f"{prefix}/stand-still", self._stand_still),
             web.post(f"{prefix}/login", self._login),
             web.get(f"{prefix}/login", self._login_page),
             web.get(f"{prefix}/screen", self._screen),
@@ -58,6 +60,14 @@ class Controls:
         if self._journal.note("paused"):
             said += " The run stays paused until `fleet resume`."
         return web.Response(text=said)
+
+    async def _stand_still(self, request: web.Request) -> web.StreamResponse:
+        """For a backup: answers between two steps, and starts no other until the caller hangs up."""
+        response = web.StreamResponse()
+        async with self._service.supervisor.busy:
+            await response.prepare(request)
+            await asyncio.sleep(LONGEST_STILL_S)
+        return response
 
     async def _login(self, request: web.Request) -> web.Response:
         name = await self._known((await request.json()).get("puppet"))
