@@ -4,13 +4,14 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import time
+from datetime import datetime, time, timedelta
 
 from fleet.errors import UserError
 from fleet.experiment.arms import puppet_count
 from fleet.experiment.model import Experiment
 from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES
 from fleet.plan.steps import AGENT_ACTIONS, Plan, Step
+from fleet.plan.timetable import Timetable
 
 STEP_S = 15  # An allowance for a live site.
 DAY_S = 86_400
@@ -52,9 +53,12 @@ def _stretches(plan: Plan) -> tuple[Stretch, ...]:
     return tuple(Stretch(steps[0].day, steps[0].at, tuple(steps), _seconds(steps, plan.gap_s)) for steps in groups)
 
 
+def _gaps(steps: Sequence[Step]) -> int:
+    return sum(a.query and b.after_gap and a.slot != b.slot for a, b in itertools.pairwise(steps))
+
+
 def _seconds(steps: Sequence[Step], gap_s: float) -> float:
-    gaps = sum(a.query and b.after_gap and a.slot != b.slot for a, b in itertools.pairwise(steps))
-    return gaps * gap_s + sum(STEP_S + max(task.extra_s for task in step.tasks) for step in steps)
+    return _gaps(steps) * gap_s + sum(STEP_S + max(task.extra_s for task in step.tasks) for step in steps)
 
 
 def check_fit(experiment: Experiment, stretches: Sequence[Stretch]) -> None:
@@ -74,6 +78,24 @@ def check_fit(experiment: Experiment, stretches: Sequence[Stretch]) -> None:
                 f"{experiment.name}: {key}: a day does not fit: what starts at {at:%H:%M} takes about"
                 f" {needed / 3600:.1f} h, and has {max(end - start, 0) / 3600:.1f} h. {mend}"
             )
+
+
+def check_limits(experiment: Experiment, plan: Plan, start: float) -> None:
+    """Refuse a request budget or an end date that cannot suffice for a run begun at `start`."""
+    limits, zone = experiment.limits, experiment.zone
+    needed = max(Counter(t.puppet for _, t in plan.tasks() if t.action not in AGENT_ACTIONS).values(), default=0)
+    if limits.requests_per_puppet < needed:
+        raise UserError(
+            f"{experiment.name}: limits.requests_per_puppet: {limits.requests_per_puppet:,} cannot suffice: a puppet"
+            f" has {needed:,} steps, and a page with its pictures and scripts can take hundreds of requests"
+        )
+    last = _stretches(plan)[-1]
+    timetable = Timetable(plan.steps, zone)
+    begins = timetable.start(last.steps[0], timetable.first_day(start)) or start
+    gaps_s = _gaps(last.steps) * plan.gap_s
+    earliest = (datetime.fromtimestamp(begins, zone) + timedelta(seconds=gaps_s)).date()
+    if limits.end and limits.end < earliest:
+        raise UserError(f"{experiment.name}: limits.end: {limits.end} cannot suffice: the study lasts until {earliest}")
 
 
 def waves_for(experiment: Experiment, memory_bytes: int) -> int:

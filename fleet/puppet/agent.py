@@ -16,6 +16,7 @@ from fleet.puppet.firefox import Firefox
 from fleet.puppet.performer import Job, Performer
 from fleet.puppet.person import Person
 from fleet.sites.base import Site
+from fleet.store.files import write_whole
 from fleet.wire.link import Report
 from proxy import heap
 from proxy.scrub import Scrubber
@@ -76,6 +77,13 @@ class Agent:
             with self._lock:
                 self._interrupt()
         self._worker.submit(self._hand_over, url).result()
+
+    def mark(self, mark: str | None = None) -> str | None:
+        """Kept inside the profile, so that it shares the profile's fate."""
+        path = self.firefox.profile / "fleet-mark"
+        if mark is not None:
+            write_whole(path, mark.encode(), mode=0o600)
+        return path.read_text(errors="replace") if path.exists() else None
 
     def memory(self) -> int:
         return family.memory()

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler
 
 from fleet.puppet.agent import Agent
 
-CALLS = ("ready", "begin", "report", "forget", "hand_over", "memory")
+CALLS = ("ready", "begin", "report", "forget", "hand_over", "mark", "memory")
 
 
 class AgentServer(socketserver.ThreadingTCPServer):

@@ -9,7 +9,8 @@ LEAD_PER_PUPPET_S = 0.005
 
 
 class Barrier:
-    """Opens when no puppet is awaited any more, or `patience_s` after the first arrived."""
+    """Opens when no puppet is awaited any more, or `patience_s` after the first arrived. Its instant is then
+    None if it was called off: the requests that are held do not leave."""
 
     def __init__(self, puppets: Iterable[str], patience_s: float, now: Callable[[], float]) -> None:
         self._awaited = set(puppets)
@@ -17,7 +18,7 @@ class Barrier:
         self._patience_s = patience_s
         self._now = now
         self._timer: asyncio.TimerHandle | None = None
-        self.instant: asyncio.Future[float] = asyncio.get_running_loop().create_future()
+        self.instant: asyncio.Future[float | None] = asyncio.get_running_loop().create_future()
         self.stragglers: frozenset[str] = frozenset()
 
     def arrive(self, puppet: str) -> None:
@@ -30,6 +31,15 @@ class Barrier:
         self._awaited.discard(puppet)
         if not self._awaited:
             self._open()
+
+    def call_off(self) -> None:
+        """Has no effect once the instant is named."""
+        if not self.instant.done():
+            self.instant.set_result(None)
+
+    @property
+    def called_off(self) -> bool:
+        return self.instant.done() and self.instant.result() is None
 
     def _open(self) -> None:
         if self._timer:

@@ -68,6 +68,16 @@ class Crew:
 
         await asyncio.gather(*(compare(self.links[name]) for name in names if name in self.links))
 
+    async def gap_left_s(self, names: Iterable[str], slot: str, gap_s: float) -> float:
+        """The longest that any of these sidecars would hold a request. One that does not answer still keeps its gap."""
+
+        async def ask(link: Link) -> float:
+            with contextlib.suppress(LinkDown):
+                return await link.gap_left_s(slot, gap_s)
+            return 0.0
+
+        return max(await asyncio.gather(*(ask(self.links[name]) for name in names if name in self.links)), default=0.0)
+
     async def revive(self, name: str) -> bool:
         """Whether the puppet answers. It is started in the background, so that the fleet does not wait for it."""
         if name not in self._reviving or self._reviving[name].done():

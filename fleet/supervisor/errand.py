@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from fleet.plan.steps import Task
@@ -10,6 +10,9 @@ from fleet.store.captures import Record
 from fleet.store.journal import Event
 from fleet.supervisor.barrier import Barrier
 from fleet.supervisor.crew import Crew
+from fleet.supervisor.marks import LEDGER_LOST, Marks
+from fleet.supervisor.policy import UNREACHABLE
+from fleet.supervisor.trouble import Trouble
 from fleet.wire.link import Arming, Ledger, Link, LinkDown, Report
 
 MAX_ATTEMPTS = 4
@@ -25,9 +28,12 @@ class Errand:
 
     An attempt that ends with no error and no key request is tried again only if it was `disturbed` (by a restart,
     or a change of supervisor): otherwise the action may have gone by a request that the pattern does not match.
+    `explain` names the shared trouble behind a failed attempt, which calls the whole step off. The first `spared`
+    attempts met such trouble, and do not count. `lost` is why the puppet cannot go on.
     """
 
     crew: Crew
+    marks: Marks
     barrier: Barrier
     task: Task
     arming: Arming
@@ -35,11 +41,14 @@ class Errand:
     deadline_s: float
     secrets: Mapping[str, str]
     retry: Callable[[str, int, str], None]
+    explain: Callable[[str, Report, Ledger], Awaitable[Trouble | None]]
+    spared: int = 0
     may_send: bool = True
     disturbed: bool = False
     ledger: Ledger = field(default_factory=Ledger)
     events: list[Event] = field(default_factory=list)
-    reachable: bool = True
+    lost: str | None = None
+    trouble: Trouble | None = None
 
     @property
     def attempt(self) -> str:
@@ -51,6 +60,8 @@ class Errand:
             for restart in range(MAX_RESTARTS + 1):
                 try:
                     link = await self.crew.link(name)
+                    if lost := await self.marks.lost(name, link):
+                        return await self._given_up(lost, link)
                     report = await self._until_settled(link)
                     return Record(self.task, keyed, report, self.ledger.sent, clock=link.clock)
                 except LinkDown as error:
@@ -58,10 +69,17 @@ class Errand:
                     self.events.append(Event("restart", str(error), name, self.arming.step))
                     # A first failure is mostly a death, which starting mends; a second may be a hang.
                     await self.crew.reset(name, error.role if restart else None)
-            self.reachable = False
-            return Record(self.task, keyed, Report(error="unreachable"), None if keyed else ())
+            return await self._given_up(UNREACHABLE, None)
         finally:
             self.barrier.leave(name)
+
+    async def _given_up(self, reason: str, link: Link | None) -> Record:
+        keyed = self.arming.pattern is not None
+        if link:
+            self.ledger = await link.close(self.arming.step)
+        self.lost = reason
+        unknown = keyed and self.disturbed and reason in (UNREACHABLE, LEDGER_LOST)
+        return Record(self.task, keyed, Report(error=reason), None if unknown else self.ledger.sent)
 
     async def _until_settled(self, link: Link) -> Report:
         while True:
@@ -71,7 +89,12 @@ class Errand:
                 again = not self.ledger.sent and (report.error is not None or self.disturbed)
             else:
                 again = report.error in _MISHAPS or (self.disturbed and report.error is not None)
-            if not again or not self.may_send or self.number >= MAX_ATTEMPTS:
+            if not again or not self.may_send or self.barrier.called_off:
+                return report
+            self.trouble = await self.explain(self.task.puppet, report, self.ledger)
+            if self.trouble:
+                self.barrier.call_off()
+            if self.trouble or self.number - self.spared >= MAX_ATTEMPTS:
                 return report
             self.number, self.disturbed = self.number + 1, False
             self.retry(self.task.puppet, self.number, report.error or "interrupted")
@@ -103,14 +126,15 @@ class Errand:
             await asyncio.gather(report, release, return_exceptions=True)
 
     async def _release_with_the_others(self, link: Link) -> None:
-        while not await link.held(POLL_S):
+        while not self.barrier.called_off and not await link.held(POLL_S):
             pass
         self.barrier.arrive(self.task.puppet)
         while not self.barrier.instant.done():
             done, _ = await asyncio.wait([self.barrier.instant], timeout=POLL_S)
             if not done:
                 await link.held(0)  # A sidecar that hears nothing fails what it holds.
-        await link.release(self.barrier.instant.result())
+        instant = self.barrier.instant.result()
+        await (link.close(self.arming.step) if instant is None else link.release(instant))
 
     async def _report(self, link: Link) -> Report:
         with contextlib.suppress(TimeoutError):

@@ -6,7 +6,6 @@ import logging
 import resource
 import sqlite3
 import time
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -19,14 +18,15 @@ from fleet.sites import find_site
 from fleet.store.journal import Event
 from fleet.store.private import Private
 from fleet.store.run import Run
-from fleet.supervisor import finish, outfit
+from fleet.supervisor import finish
 from fleet.supervisor.core import Supervisor
 from fleet.supervisor.crew import Crew
+from fleet.supervisor.routes import Routes
 from fleet.target import Target
 from fleet.wire.http import HttpLink
-from fleet.wire.link import Ledger
 
 HEARTBEAT_S = 30
+LATE_WAKE_S = 1
 RETRY_S = 5
 OPEN_FILES = 8192
 
@@ -48,11 +48,15 @@ class Service:
         manifest = run.manifest
         engine = open_engine(manifest.engine, manifest.id, run.folder, state, not manifest.simulated)
         self.crew = Crew(engine, {}, lambda name, pair: HttpLink(session, pair, self.private.token_for(name)))
-        self.supervisor = Supervisor(run, self.site, self.crew, self.private.accounts, between_steps=self._after_step)
-        self.target: Target | None = None
+        self._routes = Routes(run, self.site, self.private, self.crew)
+        self.supervisor = Supervisor(run, self.site, self.crew, self._routes, self.private.accounts)
         self.heartbeat = time.time()
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         self._due = asyncio.Event()
+
+    @property
+    def target(self) -> Target | None:
+        return self._routes.target
 
     async def serve(self) -> None:
         """Returns once the run has its verdict."""
@@ -72,7 +76,10 @@ class Service:
             if wake_at:
                 when = datetime.fromtimestamp(wake_at, UTC)
                 self._scheduler.add_job(self._wake, "date", run_date=when, id="next", replace_existing=True)
-                await self._due.wait()
+                # APScheduler goes by the wall clock: set back, it would stretch a gap and skip heartbeats.
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._due.wait(), min(wake_at - time.time(), HEARTBEAT_S) + LATE_WAKE_S)
+                self.heartbeat = time.time()
 
     async def _wake(self) -> None:
         self.heartbeat = time.time()
@@ -80,17 +87,18 @@ class Service:
 
     async def _work(self) -> float | None:
         if not self.run.finished:
-            target = self.target or await self._outfit()
+            if self.target is None:
+                await self._open()
             if wake_at := await self.supervisor.advance():
                 return wake_at
-            await finish.end_collection(self.run, self.site, self.private, target, self.crew.engine)
+            assert self.target
+            await finish.end_collection(self.run, self.site, self.private, self.target, self.crew.engine)
         await finish.give_verdict(self.run)
         return None
 
-    async def _outfit(self) -> Target:
+    async def _open(self) -> None:
         run, engine = self.run, self.crew.engine
-        target = await asyncio.to_thread(outfit.start_target, run, self.site, self.private, engine)
-        self.crew.specs = outfit.pair_specs(run, self.site, self.private, target)
+        target = await self._routes.open()
         versions, before = {"audit-fleet": version("audit-fleet"), **engine.versions()}, run.manifest.versions
         changed = [f"{name} {before[name]} -> {new}" for name, new in versions.items() if before.get(name, new) != new]
         with run.journal.transaction():
@@ -98,14 +106,8 @@ class Service:
                 run.journal.add_events(time.time(), [Event("supervisor_restarted", "; ".join(changed))])
             run.journal.set_note("stand_in", target.stand_in)
         run.update_manifest(versions=before | versions)
-        self.target = target
-        return target
-
-    async def _after_step(self, ledgers: Sequence[Ledger]) -> None:
-        if not self.run.manifest.simulated:
-            await outfit.share_pins(self.run, self.site, self.private, self.crew, ledgers)
 
     def _note_failure(self, error: Exception) -> None:
-        self.target = None  # The stand-in may have gone down with the rest.
+        self._routes.target = None  # The stand-in may have gone down with the rest.
         with contextlib.suppress(sqlite3.Error), self.run.journal.transaction():
             self.run.journal.set_note("doing", {"state": "failing", "why": f"trying again after: {error}"})

@@ -12,36 +12,50 @@ from fleet.sites import Site
 from fleet.store.captures import Capture, Record, pack, write_capture
 from fleet.store.journal import Event
 from fleet.store.run import Run
-from fleet.supervisor import policy, whereabouts
+from fleet.supervisor import limits, policy, whereabouts
 from fleet.supervisor.barrier import Barrier
 from fleet.supervisor.crew import Crew
 from fleet.supervisor.errand import Errand
-from fleet.wire.link import Arming, Ledger, LinkDown, Spooled
+from fleet.supervisor.marks import LEDGER_LOST, Marks
+from fleet.supervisor.outage import OutageWatch
+from fleet.supervisor.policy import UNREACHABLE
+from fleet.supervisor.trouble import Trouble, shared_trouble
+from fleet.wire.link import Arming, Ledger, LinkDown, Report, Spooled
 
 
 class Stepper:
     def __init__(
-        self, run: Run, site: Site, crew: Crew, accounts: Mapping[str, Mapping[str, str]], now: Callable[[], float]
+        self,
+        run: Run,
+        site: Site,
+        crew: Crew,
+        marks: Marks,
+        outages: OutageWatch,
+        accounts: Mapping[str, Mapping[str, str]],
+        now: Callable[[], float],
     ) -> None:
         self._run, self._site, self._crew, self._accounts, self._now = run, site, crew, accounts, now
-        self._journal = run.journal
+        self._journal, self._marks, self._outages = run.journal, marks, outages
         self._settings = {puppet.name: puppet.settings for puppet in run.manifest.puppets}
 
-    async def take(self, step: Step, gap_s: float, missed: str | None = None) -> list[Ledger]:
-        """Carry the step out, or go on with it after a crash. With `missed` (a reason), nothing more is sent."""
+    async def take(self, step: Step, gap_s: float, missed: str | None = None) -> list[Ledger] | None:
+        """Carry the step out, or go on with it after a crash. With `missed` (a reason), nothing more is sent.
+
+        Gives None if the step is put off, because nothing of it could reach the site.
+        """
         journal, absent = self._journal, self._journal.note("absent", {})
-        numbers = journal.attempts(step.id)
+        numbers, put_off = journal.attempts(step.id), journal.note("put_off") == step.id
         tasks, excused = [], {}
         for task in map(self._with_candidates, step.tasks):
             orphan = "no_recommendations" if task.follows and not task.args["candidates"] else None
-            if task.puppet not in numbers and (reason := missed or absent.get(task.puppet) or orphan):
+            if (put_off or task.puppet not in numbers) and (reason := missed or absent.get(task.puppet) or orphan):
                 excused[task.puppet] = Page(Outcome.MISSED, reason)
             else:
                 tasks.append(task)
-        if fresh := [task.puppet for task in tasks if task.puppet not in numbers]:
-            with journal.transaction():
-                for name in fresh:
-                    journal.add_attempt(step.id, name, 1, self._now())
+        with journal.transaction():
+            journal.set_note("put_off", None)
+            for name in (task.puppet for task in tasks if task.puppet not in numbers):
+                journal.add_attempt(step.id, name, 1, self._now())
 
         errands, barrier = self._errands(step, tasks, numbers, gap_s, may_send=missed is None)
         await self._crew.compare_clocks(errand.task.puppet for errand in errands if errand.arming.pattern)
@@ -51,15 +65,24 @@ class Stepper:
         finally:
             for each in running:  # After a failure the step is taken up again, and these must not go on beside it.
                 each.cancel()
-        spools = await self._spools(errand.task.puppet for errand in errands if errand.reachable)
+        lost = {errand.task.puppet: errand.lost for errand in errands if errand.lost}
+        spools = await self._spools(t.puppet for t in tasks if lost.get(t.puppet) not in (UNREACHABLE, LEDGER_LOST))
         records = [replace(r, traffic=spools[r.task.puppet].warc) if r.task.puppet in spools else r for r in records]
         path = f"captures/d{step.day:02}/{step.id}.warc.zst"
         capture, pages = await asyncio.to_thread(self._store_then_read, step, path, records, spools)
+        ledgers = {errand.task.puppet: errand.ledger for errand in errands}
+        if not missed and await self._put_off(step, errands, pages):
+            (self._run.folder / path).unlink()  # The spools keep its traffic for the step's real capture.
+            return None
 
-        unreachable = [errand.task.puppet for errand in errands if not errand.reachable]
+        links = self._crew.links
+        await asyncio.gather(*(self._marks.advance(name, links[name]) for name in spools if name in links))
         rules, puppets = self._run.experiment.policy, self._run.manifest.puppets
-        ruling = policy.rule(rules, puppets, step, pages, absent, barrier.stragglers, unreachable)
-        now = self._now()
+        trouble, now = shared_trouble(step.id, records, pages), self._now()
+        # Setting up that an outage spoilt is done again after the hold, and needs no person.
+        judged = {} if trouble and step.day == 0 else pages
+        ruling = policy.rule(rules, puppets, step, judged, absent, barrier.stragglers, lost)
+        failures = policy.judge_watches(ruling, rules, step, pages, journal.note("failed_watches", {}))
         with journal.transaction():
             for name, page in excused.items():
                 journal.set_result(step.id, name, page, (), None, now)
@@ -69,12 +92,44 @@ class Stepper:
             journal.add_events(now, [event for errand in errands for event in _events(errand)] + ruling.events)
             if missed:
                 journal.add_events(now, [Event("missed_slot", f"{missed}; policy: go_on", step=step.id)])
-            journal.set_note("absent", ruling.absent)
-            whereabouts.note(journal, self._crew.pairs, records, step.id, now)
+            if trouble or any(record.sent for record in records):
+                self._outages.step_ended(trouble)
             if ruling.pause:
                 journal.set_note("paused", ruling.pause)
+            journal.set_note("absent", ruling.absent)
+            journal.set_note("failed_watches", failures)
+            whereabouts.note(journal, self._crew.pairs, records, step.id, now)
+            whereabouts.note_refused_hosts(journal, ledgers)
+            limits.count(self._run, step, ledgers)
+            self._marks.save()
         await self._forget(spools, {errand.task.puppet: errand.attempt for errand in errands})
-        return [errand.ledger for errand in errands]
+        return list(ledgers.values())
+
+    async def _put_off(self, step: Step, errands: Sequence[Errand], pages: Mapping[str, Page]) -> bool:
+        """Once one key request has left, the step stands: the others could no longer be in lock-step with it."""
+        undone = [errand for errand in errands if not pages[errand.task.puppet].outcome.usable]
+        if not undone or any(errand.ledger.sent for errand in errands):
+            return False
+        trouble = next((errand.trouble for errand in errands if errand.trouble), None)
+        if 2 * sum(errand.lost == UNREACHABLE for errand in errands) > len(errands):
+            trouble = Trouble("most puppets cannot be started")
+        elif not (trouble := trouble or await self._explain(undone[0].task.puppet, Report(), undone[0].ledger)):
+            return False
+        with self._journal.transaction():
+            for errand in undone:
+                if errand.lost != UNREACHABLE:
+                    self._journal.add_attempt(step.id, errand.task.puppet, errand.number + 1, self._now())
+            self._journal.set_note("put_off", step.id)
+            self._journal.set_note("spared", {step.id: {errand.task.puppet: errand.number for errand in undone}})
+            self._journal.add_events(self._now(), [Event("put_off", trouble.cause, step=step.id)])
+            limits.count(self._run, step, {errand.task.puppet: errand.ledger for errand in errands})
+            self._outages.put_off(trouble)
+        return True
+
+    async def _explain(self, name: str, report: Report, ledger: Ledger) -> Trouble | None:
+        if limits.reached(self._run, ledger, self._now()):
+            return Trouble(f"{name} has reached its limits")
+        return await self._outages.explain(name, report, ledger)
 
     async def drain(self, names: Iterable[str], label: str) -> None:
         """Store what pages have sent since their last step."""
@@ -109,7 +164,7 @@ class Stepper:
         on_site = (task for task in tasks if task.action not in AGENT_ACTIONS)
         keys = {task.puppet: self._site.key_request(task, self._settings[task.puppet]) for task in on_site}
         barrier = Barrier((name for name, key in keys.items() if key), patience_s, self._now)
-        errands = []
+        errands, spared = [], self._journal.note("spared", {}).get(step.id, {})
         for task in tasks:
             key = keys.get(task.puppet)
             arming = Arming(step.id, step.slot, key.pattern if key else None, step.query, gap_s)
@@ -117,8 +172,11 @@ class Stepper:
             secrets = self._accounts.get(task.puppet, {}) if task.action == "sign_in" else {}
             number, taken_over = numbers.get(task.puppet, 1), task.puppet in numbers
             errands.append(
-                Errand(self._crew, barrier, task, arming, number, deadline_s, secrets, retry, may_send, taken_over)
-            )
+                Errand(
+                    self._crew, self._marks, barrier, task, arming, number, deadline_s, secrets, retry, self._explain,
+                    spared.get(task.puppet, 0), may_send, taken_over,
+                )
+            )  # fmt: skip
         return errands, barrier
 
     async def _spools(self, names: Iterable[str]) -> dict[str, Spooled]:

@@ -1,10 +1,13 @@
-"""The journal's notes on where each puppet runs: its address, its nodes and its clock."""
+"""The journal's notes on where each puppet runs: its address, its nodes, its clock, and where it may not go."""
 
 from collections.abc import Iterable, Mapping
 
 from fleet.engines.base import Pair
 from fleet.store.captures import Record
 from fleet.store.journal import Event, Journal
+from fleet.wire.link import Ledger
+
+MOST_REFUSED_HOSTS = 200
 
 
 def note(journal: Journal, pairs: Mapping[str, Pair], records: Iterable[Record], step: str, now: float) -> None:
@@ -26,3 +29,12 @@ def note(journal: Journal, pairs: Mapping[str, Pair], records: Iterable[Record],
             worst["offset_s"] = max(worst["offset_s"], record.clock.offset_s, key=abs)
             worst["uncertainty_s"] = max(worst["uncertainty_s"], record.clock.uncertainty_s)
     journal.set_note("clocks", clocks)
+
+
+def note_refused_hosts(journal: Journal, ledgers: Mapping[str, Ledger]) -> None:
+    refused: dict[str, list[str]] = journal.note("refused_hosts", {})
+    for name, ledger in ledgers.items():
+        for host in ledger.refused_hosts:
+            if host in refused or len(refused) < MOST_REFUSED_HOSTS:  # Some pages make up a new name each time.
+                refused[host] = sorted({*refused.get(host, ()), name})
+    journal.set_note("refused_hosts", refused)

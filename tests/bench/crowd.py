@@ -7,6 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import aiohttp
 import numpy as np
@@ -15,10 +16,13 @@ from fleet.engines.base import Pair, PairSpec
 from fleet.experiment.model import Experiment
 from fleet.plan.build import compile_plan
 from fleet.store.manifest import Manifest
+from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.supervisor.core import Supervisor
 from fleet.supervisor.crew import Crew
+from fleet.supervisor.routes import Routes
 from fleet.supervisor.service import allow_many_connections
+from fleet.target import Target
 from fleet.wire.http import HttpLink
 from tests.bench import light_puppets
 from tests.fleet.supervisor.conftest import PaperSite
@@ -57,8 +61,10 @@ async def supervise(run, addresses):
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         crew = Crew(engine, specs, lambda name, pair: HttpLink(session, pair, name))
         await crew.start(specs)
+        routes = Routes(run, PaperSite(), Private(token="", ca=("", "")), crew, send=AsyncMock(return_value=None))
+        routes.target = Target()
         began = np.array([time.process_time(), time.monotonic()])
-        assert await Supervisor(run, PaperSite(), crew, {}).advance() is None
+        assert await Supervisor(run, PaperSite(), crew, routes, {}).advance() is None
         return (np.array([time.process_time(), time.monotonic()]) - began) / STEPS
 
 

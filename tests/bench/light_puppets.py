@@ -18,7 +18,7 @@ REPORT = pack(Report((json.dumps(["ok", {f"item{rank}": 1 for rank in range(20)}
 
 class LightPuppet:
     def __init__(self, to_site):
-        self._to_site, self._sent, self._done = to_site, {}, asyncio.Event()
+        self._to_site, self._sent, self._done, self._mark = to_site, {}, asyncio.Event(), None
 
     async def answer(self, request):
         given = await request.json()
@@ -27,6 +27,11 @@ class LightPuppet:
                 return web.json_response({})
             case "clock":
                 return web.json_response(time.time())
+            case "mark":
+                self._mark = given.get("mark") or self._mark
+                return web.json_response(self._mark)
+            case "gap_left_s":
+                return web.json_response(0)
             case "arm":
                 self._step, self._done = given["step"], asyncio.Event()
             case "release":
@@ -39,7 +44,17 @@ class LightPuppet:
                 return web.Response(body=REPORT if self._done.is_set() else b"")
             case "ledger" | "close":
                 sent = self._sent.get(given["step"], [])
-                return web.json_response({"sent": sent, "late": False, "refused": [], "dead_pins": [], "pins": {}})
+                return web.json_response(
+                    {
+                        "sent": sent,
+                        "late": False,
+                        "refused": [],
+                        "dead_pins": [],
+                        "pins": {},
+                        "requests": 0,
+                        "refused_hosts": [],
+                    }
+                )
             case "spooled":
                 return web.Response(body=json.dumps({"steps": [], "requests": 0, "cursor": 0}).encode() + b"\n")
         return web.json_response(True)

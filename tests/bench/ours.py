@@ -11,14 +11,18 @@ from fleet.sites import find_site
 from fleet.supervisor import outfit
 from fleet.supervisor.core import Supervisor
 from fleet.supervisor.crew import Crew
+from fleet.supervisor.routes import Routes
 from fleet.wire.http import HttpLink
 
 
 class Fleet:
-    def __init__(self, run, crew, state):
+    def __init__(self, run, crew, state, private, target):
         self.crew, self._state = crew, state
         self._taken, self._go_on = asyncio.Queue(), asyncio.Event()
-        self._supervisor = Supervisor(run, find_site(run.experiment.site), crew, {}, between_steps=self._pause)
+        site = find_site(run.experiment.site)
+        routes = Routes(run, site, private, crew)
+        routes.target, routes.after_step = target, self._pause
+        self._supervisor = Supervisor(run, site, crew, routes, {})
         self._running = None
 
     @property
@@ -49,6 +53,6 @@ async def fleet_of(run, private, target, state):
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         try:
             crew = Crew(engine, specs, lambda name, pair: HttpLink(session, pair, private.token_for(name)))
-            yield Fleet(run, crew, state)
+            yield Fleet(run, crew, state, private, target)
         finally:
             engine.stop_all()

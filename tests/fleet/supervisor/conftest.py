@@ -5,6 +5,7 @@ import json
 import os
 from collections import defaultdict
 from datetime import datetime
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -16,9 +17,13 @@ from fleet.page import Item, ItemList, Outcome, Page
 from fleet.plan.build import compile_plan
 from fleet.sites import Activity, KeyRequest, Scope, Site
 from fleet.store.manifest import Manifest, experiment_hash
+from fleet.store.private import Private
 from fleet.store.run import Run
+from fleet.supervisor import routes
 from fleet.supervisor.core import Supervisor
 from fleet.supervisor.crew import Crew
+from fleet.supervisor.probe import Failure
+from fleet.supervisor.routes import Routes
 from fleet.wire.clock import Clock
 from fleet.wire.link import Ledger, LinkDown, Report, Sent, Spooled
 
@@ -63,7 +68,7 @@ class PaperLink:
         self.world, self.name = world, name
         self.sent, self.reports, self.current, self.arming = defaultdict(list), {}, None, None
         self.held_items = defaultdict(dict)
-        self.person, self.clock = None, Clock()
+        self.person, self.clock, self.mark, self.queries = None, Clock(), [None, None], {}
 
     async def compare_clocks(self):
         self.clock = self.world.clocks.get(self.name, Clock())
@@ -83,6 +88,8 @@ class PaperLink:
         self.reports[attempt], self.current = None, (attempt, task)
         if self.world.trouble(self.name, task, "crash_before"):
             self.finish(error="browser_died")
+        elif self.world.fault(self.name) == "down":
+            self.finish(error="network_error")
         elif self.arming.pattern is None:
             self.finish()
 
@@ -94,7 +101,9 @@ class PaperLink:
         if self.current:
             world, task = self.world, self.current[1]
             world.log.append({"time": at, "puppet": self.name, "step": self.arming.step, "task": task})
-            self.sent[self.arming.step].append(Sent("key", "GET", task.action, at, at + 1, 200))
+            url, status = f"https://paper.example/{task.action}?q=1", world.fault(self.name, task.action) or 200
+            self.sent[self.arming.step].append(Sent("key", "GET", url, at, at + 1, status))
+            self.queries |= {self.arming.slot: at + 1} if self.arming.query else {}
             world.time = max(world.time, at + 2)
             self.finish(error="browser_died" if world.trouble(self.name, task, "crash_after") else None)
 
@@ -106,15 +115,30 @@ class PaperLink:
             held[item] = held.get(item, 0) + 1 if task.action == "add_to_cart" else 1
         shown = {f"{self.arming.step}#{n}": 1 for n in range(1, task.args.get("width", 1) + 1)}
         outcome = next((o for o in ("blocked", "signed_out") if self.world.trouble(self.name, task, o)), "ok")
+        outcome = "server_error" if self.world.fault(self.name, task.action) else outcome
+        error = error or ("watch_stalled" if self.world.trouble(self.name, task, "stall") else None)
         page = json.dumps([outcome, shown if task.observation else held]).encode()
-        self.reports[attempt] = Report(() if error else (page,), error=error)
+        self.reports[attempt] = Report(
+            () if error in ("browser_died", "network_error", "hold_failed") else (page,), error=error
+        )
 
     async def report(self, attempt, timeout_s):
         await asyncio.sleep(0)
         return self.reports.get(attempt, Report(error="not_begun"))
 
     async def ledger(self, step):
-        return Ledger(tuple(self.sent[step]))
+        return Ledger(tuple(self.sent[step]), requests=sum(map(len, self.sent.values())))
+
+    async def gap_left_s(self, slot, gap_s):
+        last = max((at for other, at in self.queries.items() if other != slot), default=0)
+        return max(0, last + gap_s - self.world.time)
+
+    async def marks(self):
+        await self.ready(0)
+        return tuple(self.mark)
+
+    async def set_mark(self, mark):
+        self.mark = [mark, mark]
 
     async def close(self, step):
         if self.current:
@@ -138,7 +162,8 @@ class World(Engine):
     def __init__(self, folder, experiment, start, waves=1):
         self.time = datetime.fromisoformat(start).replace(tzinfo=ZoneInfo(experiment.timezone)).timestamp()
         self.log, self.troubles, self.dead, self.running, self.most_running = [], [], set(), set(), 0
-        self.clocks, self.nodes = {}, {}
+        self.clocks, self.nodes, self.faults, self.probes, self.dead_addresses = {}, {}, [], [], set()
+        self.private = Private(token="t", ca=("key", "certificate"))
         self.firefox, self.site, self.folder = "157.0", PaperSite(), folder
         plan = compile_plan(experiment, self.site, waves=waves)
         self.links = {puppet.name: PaperLink(self, puppet.name) for puppet in plan.puppets}
@@ -155,7 +180,24 @@ class World(Engine):
         self.run.journal.rows("PRAGMA synchronous = OFF")
         specs = {name: PairSpec(name, index, {}, {}) for index, name in enumerate(self.links)}
         crew = Crew(self, specs, lambda name, pair: self.links[name])
-        self.supervisor = Supervisor(self.run, self.site, crew, {}, now=lambda: self.time)
+        self.routes = Routes(self.run, self.site, self.private, crew, send=self.probe)
+        self.supervisor = Supervisor(self.run, self.site, crew, self.routes, {}, now=lambda: self.time)
+
+    def break_site(self, kind, seconds, after_s=0, only=None, retry_after_s=0):
+        """`kind` is "down" or a status. With `only`, it strikes that puppet, or that action's address."""
+        self.faults.append((self.time + after_s, self.time + after_s + seconds, kind, only))
+        self.retry_after_s = retry_after_s
+
+    def fault(self, *names):
+        now = (each for each in self.faults if each[0] <= self.time < each[1])
+        return next((kind for *_, kind, only in now if only in (None, *names)), None)
+
+    async def probe(self, url, target, proxy=None):
+        self.probes.append((self.time, url))
+        if target.pins.get(urlsplit(url).hostname) in self.dead_addresses:
+            return Failure("the address is dead", dead_address=True)
+        kind = self.fault(proxy or "probe", url.rpartition("/")[2])
+        return kind and Failure(str(kind), kind == "down", self.retry_after_s)
 
     def order(self, kind, puppet, action, times=1):
         self.troubles += [(puppet, action, kind)] * times
@@ -166,12 +208,14 @@ class World(Engine):
         return found
 
     async def go(self, until=None):
-        """Run to the end, to a hold-up (whose reason is returned), or until a step is next."""
+        """Run to the end, to a hold-up other than an outage (whose reason is returned), or until a step is next."""
+        if not self.routes.target:
+            await self.routes.open()
         while (wake := await self.supervisor.advance()) is not None:
             doing = self.run.journal.note("doing")
-            if doing["state"] == "held" or doing["step"] == until:
+            if (doing["state"] == "held" and not doing["until"]) or doing["step"] == until:
                 return doing["why"]
-            self.time = max(self.time, wake)
+            self.time = max(self.time, wake, doing["until"])
         return None
 
     def results(self):
@@ -216,7 +260,14 @@ SMALL_TREE = {
 
 
 @pytest.fixture
-def make_world(tmp_path_factory, monkeypatch):
+def dns(monkeypatch):
+    names = {"paper.example": ["192.0.2.1", "192.0.2.2"]}
+    monkeypatch.setattr(routes, "resolve", lambda host: names.get(host, []))
+    return names
+
+
+@pytest.fixture
+def make_world(tmp_path_factory, monkeypatch, dns):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # No machine crashes here, and thousands of steps are written.
 
     def make(experiment="shop", start="2027-01-10T07:00", waves=1, **changes):

@@ -1,0 +1,72 @@
+"""When a run's steps are due by the calendar, given the time that it has skipped or spent on hold."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+
+from fleet.plan.steps import Step
+from fleet.plan.timetable import Timetable
+from fleet.store.journal import Event
+from fleet.store.run import Run
+
+LATE_S = 60
+POSTPONE_S = 12 * 3600
+"""From then on, the next day's time of day is the nearer."""
+_WAS_LATE = "SELECT 1 FROM events WHERE kind = 'late_slot' AND step = ?"
+
+
+class Schedule:
+    """Time on hold is made up: it makes no slot count as missed, and a day that it pushes far back starts a day later."""
+
+    def __init__(self, run: Run, steps: Sequence[Step], now: Callable[[], float]) -> None:
+        self._run, self._journal, self._now = run, run.journal, now
+        self._timetable = Timetable(steps, run.experiment.zone)
+        self._day_openers = {step.day: step.id for step in reversed(steps) if step.at}
+
+    def start(self, step: Step) -> float:
+        """When the step's time of day comes; 0 if it has none. A rehearsal skips the idle hours before it."""
+        if step.at is None:
+            return 0
+        journal, now = self._journal, self._now()
+        skipped_s = journal.note("skipped_s", 0.0)
+        start = (self._timetable.start(step, self._first_day()) or 0) - skipped_s
+        held_s = self._held_s()
+        if held_s and self._day_openers[step.day] == step.id and now - start > POSTPONE_S:
+            first_day = self._first_day()
+            while (self._timetable.start(step, first_day) or 0) - skipped_s < now:
+                first_day += timedelta(days=1)
+            detail = f"after a hold, day {step.day} moves to {first_day + timedelta(days=step.day - 1)}"
+            journal.record(now, Event("postponed", detail, step=step.id), first_day=first_day.isoformat())
+            return self.start(step)
+        if held_s and start > now:
+            journal.record(now, held_s=0.0, held_since=None)
+        if self._run.manifest.simulated and start > now:
+            journal.record(now, skipped_s=skipped_s + start - now)
+            return 0
+        if now - start > LATE_S and not journal.rows(_WAS_LATE, step.id):
+            detail = f"{now - start:.0f} s late; policy: {self._run.experiment.policy.missed_slot}"
+            journal.record(now, Event("late_slot", detail, step=step.id))
+        return start
+
+    def out_of_time(self, step: Step, earliest: float, slot_begun: bool) -> bool:
+        rules, journal = self._run.experiment.policy, self._journal
+        if step.day == 0 or rules.missed_slot == "wait":
+            return False
+        end = self._timetable.end(step, self._first_day())
+        study_time = earliest + journal.note("skipped_s", 0.0) - self._held_s()
+        return end is not None and study_time > end + slot_begun * rules.late_s
+
+    def note_hold(self, on_hold: bool) -> None:
+        """Belongs in the transaction that begins or ends a hold."""
+        self._journal.set_note("held_s", self._held_s())
+        self._journal.set_note("held_since", self._now() if on_hold else None)
+
+    def _held_s(self) -> float:
+        """Since the fleet was last on time."""
+        since = self._journal.note("held_since")
+        return float(self._journal.note("held_s", 0.0) + (max(0.0, self._now() - since) if since else 0.0))
+
+    def _first_day(self) -> date:
+        if (first := self._journal.note("first_day")) is None:
+            first = self._timetable.first_day(self._now()).isoformat()
+            self._journal.record(self._now(), first_day=first)
+        return date.fromisoformat(first)
