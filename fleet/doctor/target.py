@@ -9,7 +9,7 @@ from fleet.errors import UserError
 from fleet.experiment.model import Experiment, Settings
 from fleet.rehearsal.serve import running
 from fleet.sites import find_site
-from fleet.supervisor.outfit import resolve
+from fleet.supervisor.routes import resolve
 from fleet.target import Target
 
 

@@ -14,6 +14,7 @@ def shortened(experiment: Experiment) -> Experiment:
     query_count = changes.pop("queries", 3)
     if search := experiment.search:
         raw["search"] |= {"days": min(search.days, 2), "items_per_treatment": min(search.items_per_treatment, 4)}
+        raw["search"]["baseline_days"] = min(search.baseline_days, 1)
         raw["search"]["queries"] = _spread(search.queries)[: query_count if isinstance(query_count, int) else None]
     if tree := experiment.tree:
         raw["tree"] |= {"depth": min(tree.depth, 4), "training_videos": min(tree.training_videos, 2)}

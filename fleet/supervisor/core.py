@@ -167,7 +167,7 @@ class Supervisor:
         return self.run.manifest.gap_s if step.after_gap else 0
 
     async def _gap_end(self, step: Step) -> float:
-        """The sidecars measure and enforce the gap; waiting for it here keeps browsers from hanging on held requests."""
+        """The sidecars measure and enforce the gap; waiting here keeps browsers from hanging on held requests."""
         if not step.after_gap:
             return 0
         absent = self._journal.note("absent", {})

@@ -15,7 +15,7 @@ _WAS_LATE = "SELECT 1 FROM events WHERE kind = 'late_slot' AND step = ?"
 
 
 class Schedule:
-    """Time on hold is made up: it makes no slot count as missed, and a day that it pushes far back starts a day later."""
+    """Time on hold is made up: no slot is missed for it, and a day that it pushes far back starts a day later."""
 
     def __init__(self, run: Run, steps: Sequence[Step], now: Callable[[], float]) -> None:
         self._run, self._journal, self._now = run, run.journal, now

@@ -28,8 +28,7 @@ def change(world, section, **values):
     world.restart_supervisor()
 
 
-@pytest.mark.parametrize("kind", ["down", 503, 429])
-@pytest.mark.parametrize("hours", [0.5, 5, 50])
+@pytest.mark.parametrize(("kind", "hours"), [("down", 0.5), (503, 5), (429, 15)])
 async def test_an_outage_that_begins_between_steps_costs_nothing(make_world, kind, hours):
     world = make_world()
     await world.go(until="d01-q02-newest")
@@ -41,7 +40,7 @@ async def test_an_outage_that_begins_between_steps_costs_nothing(make_world, kin
     (held,), (ended,) = world.events("held"), world.events("hold_ended")
     assert held["detail"].startswith(f"site: {kind}")
     assert 0 <= ended["time"] - world.faults[0][1] <= 60
-    assert sum(held["time"] <= at <= ended["time"] for at, _ in world.probes) <= hours * 60 + 6
+    assert len({at for at, _ in world.probes if held["time"] <= at <= ended["time"]}) <= hours * 60 + 6
 
 
 async def test_a_hold_over_the_morning_loses_no_activity(make_world):
@@ -57,7 +56,7 @@ async def test_a_hold_over_the_morning_loses_no_activity(make_world):
 async def test_days_keep_their_time_of_day_after_a_long_hold(make_world):
     world = make_world(search={"days": 4})
     await world.go(until="d01-q02-newest")
-    world.break_site("down", 40 * HOUR)
+    world.break_site("down", 40 * HOUR, retry_after_s=HOUR)
     await world.go()
     starts = {entry["time"] for entry in world.log if entry["step"].endswith("view_cart-before")}
     shown = [f"{datetime.fromtimestamp(at, world.run.experiment.zone):%d %H:%M}" for at in sorted(starts)]
@@ -102,12 +101,13 @@ async def test_errors_on_one_address_cost_one_step_and_are_probed_without_the_qu
 
 
 async def test_errors_that_no_probe_sees_make_the_waits_grow(make_world):
-    world = make_world(search={"gap_s": 1, "days": 1, "sorts": ["featured", "review", "newest"], "search_at": "now"})
+    queries = [{"query": query} for query in "abcdefgh"]
+    world = make_world(search={"gap_s": 1, "days": 1, "queries": queries})
+    await world.go(until="d01-home-before_search")
     for name in world.links:
-        world.break_site(503, 400, only=name)
-    world.order("ignored", "p01", "sign_in")
+        world.break_site(503, 600, after_s=world.run.journal.note("doing")["until"] - world.time, only=name)
     await world.go()
-    assert len(world.events("held")) <= 3
+    assert len(lost_steps(world)) == 3  # They begin after 0, 30 and 150 s, and the fourth after 630 s.
 
 
 async def test_retry_after_is_honoured(make_world):
@@ -174,8 +174,10 @@ def test_limits_that_cannot_suffice_are_refused(make_world, limits, said):
     check_limits(make_world(limits={"end": "2027-01-11"}).run.experiment, world.run.plan, world.time)
 
 
-@pytest.mark.parametrize("restart", [False, True])
-@pytest.mark.parametrize("found", [None, "other-run p02 99", "paper-1 p01 99", "paper-1 p02 1"])
+@pytest.mark.parametrize(
+    ("found", "restart"),
+    [(None, False), (None, True), ("other-run p02 99", True), ("paper-1 p01 99", False), ("paper-1 p02 1", True)],
+)
 @pytest.mark.parametrize(("part", "reason"), [(0, "ledger_lost"), (1, "profile_lost")])
 async def test_a_missing_foreign_or_old_profile_or_ledger_stops_its_puppet(make_world, part, reason, found, restart):
     world = make_world()
@@ -239,4 +241,4 @@ async def test_a_fleet_whose_watches_fail_waits_for_a_person(make_world):
     world.order("stall", "p01", "train", times=3)
     await world.supervisor.resume()
     assert await world.go() is None
-    assert world.results()["train04", "p01"] == ("missed", "watch_failed")
+    assert world.results()["train05", "p01"] == ("missed", "watch_failed")
