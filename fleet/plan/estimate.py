@@ -63,7 +63,8 @@ def _seconds(steps: Sequence[Step], gap_s: float) -> float:
 
 def check_fit(experiment: Experiment, stretches: Sequence[Stretch]) -> None:
     """Refuse a day whose work is not over before the next time of day."""
-    day = [(stretch, stretch.at) for stretch in stretches if stretch.day == 1 and stretch.at]
+    last = max(stretch.day for stretch in stretches)  # Baseline days have less to do.
+    day = [(stretch, stretch.at) for stretch in stretches if stretch.day == last and stretch.at]
     if not day or not experiment.search:
         return
     starts = [at.hour * 3600 + at.minute * 60 + at.second for _, at in day]
