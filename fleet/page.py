@@ -7,6 +7,8 @@ from typing import Any
 
 REPEAT, DISMISSED, BLANK = "repeat", "dismissed", "blank"
 """Kinds of card that keep their position but take no rank: shown before, dismissed by the puppet, and empty."""
+ALREADY_DONE = "already_done"
+"""Flags an action that needed no request, because the site showed its result already."""
 
 
 class Outcome(StrEnum):

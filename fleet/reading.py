@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from fleet.experiment.model import Settings
-from fleet.page import Ending, Outcome, Page
+from fleet.page import ALREADY_DONE, Ending, Outcome, Page
 from fleet.plan.steps import AGENT_ACTIONS, Task
 from fleet.sites import Evidence, Site
 from fleet.store.captures import Record
@@ -28,7 +28,7 @@ def read_record(site: Site, settings: Settings, step: str, record: Record) -> Pa
         # The page is stored, so a fault in a parser costs a re-parse and not the run.
         log.exception("%s/%s could not be read", step, task.puppet)
         page = Page(Outcome.UNKNOWN_LAYOUT, f"parser_error:{type(error).__name__}")
-    if record.keyed and not record.sent:
+    if record.keyed and not record.sent and ALREADY_DONE not in page.flags:
         # What the browser shows is left from an earlier step, and says only whether a wall is in the way.
         if page.outcome in _WALLS:
             return Page(page.outcome, page.reason)
@@ -47,8 +47,10 @@ def read_evidence(site: Site, task: Task, settings: Settings, evidence: Evidence
     page = site.read(task, settings, evidence)
     if page.outcome in (*_WALLS, Outcome.SERVER_ERROR):
         return page
+    # A video's follow-ups also carry comments and the like, so only the site can tell which of them matter.
+    roles = ("key",) if {"watch", "width"} & set(task.args) else ("key", "follow")
     # The last answer for each address, since a page may ask again for what failed.
-    answers = {response.url: response for response in evidence.responses if response.role}.values()
+    answers = {response.url: response for response in evidence.responses if response.role in roles}.values()
     if status := next((r.status for r in answers if r.status >= 500 or r.status == 429), None):
         return Page(Outcome.SERVER_ERROR, f"status_{status}", facts=page.facts)
     if any(response.cut for response in answers):

@@ -37,17 +37,23 @@ for (const css of arguments[0])
 return null;
 """
 
-# Less than a screen, and then a drawn frame, so that whatever waits to come into view does.
+# Less than a screen, and then a drawn frame, so that whatever waits to come into view does. What asks for more may
+# have stayed in view while the list grew, and must come into view anew: for that the page is scrolled back once.
 SCROLL_ON = """
-const boxes = [];
-for (let box = [...document.querySelectorAll(arguments[0])].pop(); box; box = box.parentElement)
+const [cards, grown] = arguments, last = [...document.querySelectorAll(cards)].pop(), boxes = [];
+const drawn = () => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+for (let box = last; box; box = box.parentElement)
   if (/auto|scroll/.test(getComputedStyle(box).overflowY)) boxes.push(box);
-const moved = [...boxes, document.scrollingElement ?? document.body].some(box => {
+boxes.push(document.scrollingElement ?? document.documentElement);
+const moved = boxes.some(box => {
   const before = box.scrollTop;
   box.scrollBy({top: 0.8 * Math.min(box.clientHeight, innerHeight), behavior: "instant"});
   return box.scrollTop != before;
 });
-return moved && new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))));
+if (moved) return drawn().then(() => "on");
+if (!grown || !last || !boxes.some(box => box.scrollTop)) return null;
+boxes.forEach(box => box.scrollTo({top: 0, behavior: "instant"}));
+return drawn().then(() => last.scrollIntoView({block: "end", behavior: "instant"})).then(drawn).then(() => "back");
 """
 
 
@@ -129,8 +135,8 @@ class Browser:
             activity, shown = observer.activity(), self._glance(look)
             ending = wait.see(shown, activity, pause)
             if (scroll or more) and wait.wants_more:
-                if scroll and self._glance(lambda: self.script(SCROLL_ON, scroll)):
-                    wait.scrolled()
+                if scroll and (way := self._glance(lambda: self.script(SCROLL_ON, scroll, wait.grown))):
+                    wait.scrolled(back=way == "back")
                     ending = None
                 elif more and (button := self.find(more)) and self._glance(button.is_enabled):
                     if wait.may_click:

@@ -36,10 +36,20 @@ function mirrorCookies(jar) {
   changed();
 }
 
+// A page from the cache would be a key request that never left. What a page loads is cached as usual.
+function neverCachePages() {
+  Services.obs.addObserver(subject => {
+    const channel = subject.QueryInterface(Ci.nsIHttpChannel);
+    if (channel.loadInfo.externalContentPolicyType == Ci.nsIContentPolicy.TYPE_DOCUMENT)
+      channel.loadFlags |= Ci.nsIRequest.INHIBIT_CACHING | Ci.nsICachingChannel.LOAD_BYPASS_LOCAL_CACHE;
+  }, "http-on-modify-request");
+}
+
 const calls = {
   async prepare(authority, jar, personsSession) {
     // The toolbars keep their room, so a page sees nothing of this. A held request would have their spinner drawn.
     window.gNavToolbox.style.visibility = "hidden";
+    neverCachePages();
     const certificates = Cc["@mozilla.org/security/x509certdb;1"].getService(Ci.nsIX509CertDB);
     certificates.addCertFromBase64(authority, "C,,");
     if (await IOUtils.exists(personsSession)) {

@@ -30,6 +30,7 @@ class ListWait:
         self._at_rest = self._at_leisure = 0
         self._settled_once = self._clicked = False
         self._first: str | None = None
+        self._length_at_top: int | None = None
         self._failure: Request | None = None
 
     def see(self, shown: Shown | None, activity: Activity | None, paused_s: float) -> Ending | None:
@@ -66,7 +67,14 @@ class ListWait:
         """Once for each change of the list."""
         return not self._clicked
 
-    def scrolled(self) -> None:
+    @property
+    def grown(self) -> bool:
+        """Since scrolling began, or last went back."""
+        return self._length_at_top is not None and len(self._shown.ids) > self._length_at_top
+
+    def scrolled(self, *, back: bool = False) -> None:
+        if back or self._length_at_top is None:
+            self._length_at_top = len(self._shown.ids)
         self.quiet_s = self._head_unchanged_s = self._at_rest = 0
         self._requests.more_asked()
         if self._first is None and not self._shown.loading:

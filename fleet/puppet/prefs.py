@@ -118,6 +118,7 @@ COMMON: Prefs = {
     "devtools.jsonview.enabled": False,
     "media.autoplay.default": 0,
     "security.fileuri.strict_origin_policy": True,
+    "security.webauth.webauthn": False,  # A passkey prompt would wait for a device that no puppet has.
     "toolkit.startup.max_resumed_crashes": -1,
 }
 

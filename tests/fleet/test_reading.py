@@ -65,3 +65,13 @@ def test_the_traffic_and_the_wait_overrule_any_site(page, answers, ending, expec
     evidence = Evidence(notes={"list_endings": [{"ending": ending}]}, responses=tuple(answers))
     result = read_evidence(Reads(page), Task("p01", "search", {"top": 2}, "search"), Settings(), evidence)
     assert (result.outcome, result.reason) == expected
+
+
+def test_a_videos_failed_follow_up_is_left_to_the_site():
+    evidence = Evidence(responses=(answer(), answer(500, role="follow")))
+    assert read_evidence(Reads(TWO), Task("p01", "node", {"width": 2}, "node"), Settings(), evidence) == TWO
+
+
+def test_setup_that_was_done_already_needs_no_request():
+    done = Page(Outcome.OK, flags=("already_done",))
+    assert read_record(Reads(done), Settings(), "step", Record(Task("p01", "agree", {}), True, Report(), ())) == done

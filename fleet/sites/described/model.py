@@ -69,10 +69,25 @@ class Lists(Section):
     """The site's word that there is nothing. Without it, a page with no item is an unknown layout."""
     next: Css | None = None
     """The link to the next page of results."""
+    more: Css | None = None
+    """The button that adds further cards to the page."""
+    loading: Css | None = None
+    """What the page shows while cards are on their way."""
+    end: Css | None = None
+    """What the page shows once there are no more."""
+    total: Picked | None = None
+    """Where the page says how many results there are."""
+    ignore: Css | None = None
+    """What looks like a card or a row of items, but is no part of the list."""
     query: Picked | None = None
     """Where the page shows what was searched for."""
     sort: Picked | None = None
     """Where the page shows its order, as a value of `sorts`."""
+
+
+class HomeLists(Lists):
+    length: Annotated[int, Field(ge=1, le=10_000)] = 100
+    """The page is scrolled until it ends or shows this many items."""
 
 
 class Move(Section):
@@ -113,11 +128,13 @@ class Description(Section):
     """With {item}."""
     sorts: dict[Name, str] = {"featured": ""}
     results: Lists
-    home: Lists | None = None
+    home: HomeLists | None = None
     signs: dict[Literal["blocked", "consent", "signed_out", "unavailable", "server_error"], Picked] = {}
     """What marks a page as a wall or the like."""
     forbidden: tuple[Pattern, ...] = ()
     """Requests that must never leave, matched as "METHOD URL"."""
+    background: tuple[Pattern, ...] = ()
+    """Requests that have nothing to do with any list, and are not waited for."""
     setup: tuple[Name, ...] = ()
     """Actions done once by each new profile. `sign_in` follows them for puppets with an account."""
     actions: dict[Name, Action] = {}

@@ -1,83 +1,134 @@
 """Reading a page by a description's selectors. Pure."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Sequence, Set
+from itertools import takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from fleet.page import Item, ItemList, Outcome, Page
-from fleet.sites.described.model import Description, Lists, Pick
-from fleet.sites.numbers import parse_count, parse_price, parse_rating
+from fleet.page import BLANK, Item, ItemList, Outcome, Page, list_flags, without_repeats
+from fleet.sites.described.model import Description, Lists
+from fleet.sites.described.picks import text, value
+from fleet.sites.described.unread import find_unread, name_of
 
-Scope = LexborHTMLParser | LexborNode
+_CONTAINER = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|main|section|article|nav|a)[\s>]")
+_NOT_MARKUP = re.compile(rb"(?s)<(script|style)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)")
 
 
-def parse(description: Description, body: bytes, shapes: Sequence[Lists]) -> Page:
-    """By the first of `shapes` that fits. With none, only the signs are looked for."""
-    document = LexborHTMLParser(body.decode(errors="replace"))
-    for outcome, sign in description.signs.items():
-        if _text(document, sign) is not None:
-            return Page(Outcome(outcome), f"signs.{outcome}")
-    pages = [_lists(document, shape) for shape in shapes] or [Page(Outcome.OK)]
+def parse(
+    description: Description,
+    body: bytes,
+    shapes: Sequence[Lists],
+    wanted: int | None = None,
+    seen: Set[str] = frozenset(),
+) -> Page:
+    """By the first of `shapes` that fits. With none, only the signs are looked for.
+
+    A card that cannot be read spoils nothing once `wanted` items have come that are not among those `seen`.
+    """
+    if sign := _sign(description, _root(body)):
+        return Page(Outcome(sign), f"signs.{sign}")
+    if is_cut_off(body):
+        return Page(Outcome.UNKNOWN_LAYOUT, "cut_off")
+    pages = [_lists(_root(body, shape.ignore), shape, wanted, seen) for shape in shapes] or [Page(Outcome.OK)]
     return next((page for page in pages if page.outcome.usable), pages[0])
 
 
+def glance(description: Description, body: bytes, shape: Lists) -> tuple[str, ...] | None:
+    """The ids of the ranked cards up to the first that has none yet, or None if the page shows one of the signs."""
+    root = _root(body)
+    if _sign(description, root):
+        return None
+    boxes = _boxes(_root(body, shape.ignore) if shape.ignore else root, shape)
+    ids = (text(card, shape.id) or "" for _, cards in boxes for card in cards if not _sponsored(card, shape))
+    return tuple(dict.fromkeys(takewhile(bool, ids)))
+
+
 def shows(body: bytes, css: str) -> bool:
-    return LexborHTMLParser(body.decode(errors="replace")).css_first(css) is not None
+    return _root(body).css_first(css) is not None
 
 
-def _lists(document: LexborHTMLParser, shape: Lists) -> Page:
-    link = document.css_first(shape.next) if shape.next else None
-    facts = {
-        "query": _text(document, shape.query),
-        "sort": _text(document, shape.sort),
-        "next": link.attributes.get("href") if link else None,
-    }
-    lists = []
-    for box in document.css(shape.list):
-        items = [_item(card, shape) for card in box.css(shape.item)]
-        if not all(item.id for item in items):
-            return Page(Outcome.UNKNOWN_LAYOUT, "card_without_id")  # Leaving it out would move every later rank.
-        lists += [ItemList(_text(box, shape.heading), tuple(items))] if items else []
+def is_cut_off(body: bytes) -> bool:
+    """HTML may leave out the end tags of head, body and html. A page that does still closes what else it opens."""
+    markup = _NOT_MARKUP.sub(b"", body.lower())
+    if b"</body" in markup or b"</html" in markup:
+        return False
+    ends = _CONTAINER.findall(markup)
+    return b"</head>" in markup or ends.count(b"") > ends.count(b"/") or markup.rfind(b"<") > markup.rfind(b">")
+
+
+def _root(body: bytes, without: str | None = None) -> LexborNode:
+    root = LexborHTMLParser(body.decode(errors="replace")).root
+    assert root is not None  # HTML's parser makes one for any input.
+    for node in reversed(root.css(without) if without else []):
+        if node.mem_id != root.mem_id:
+            node.decompose(recursive=False)
+    return root
+
+
+def _sign(description: Description, root: LexborNode) -> str | None:
+    return next((outcome for outcome, sign in description.signs.items() if text(root, sign) is not None), None)
+
+
+def _boxes(root: LexborNode, shape: Lists) -> list[tuple[LexborNode, list[LexborNode]]]:
+    """Each list with its cards. A card that lies in several lists belongs to the innermost."""
+    boxes, taken = [], set[int]()
+    for box in reversed(root.css(shape.list)):
+        cards = {card.mem_id: card for card in box.css(shape.item) if card.mem_id not in taken}
+        taken.update(cards)
+        boxes.append((box, list(cards.values())))
+    return boxes[::-1]
+
+
+def _lists(root: LexborNode, shape: Lists, wanted: int | None, seen: Set[str]) -> Page:
+    facts = {"query": text(root, shape.query), "sort": text(root, shape.sort), "next": _next(root, shape)}
+    if shape.total:
+        facts["total"] = text(root, shape.total)
+    boxes = _boxes(root, shape)
+    unread = find_unread(root, shape, [card for _, cards in boxes for card in cards])
+    place = {node.mem_id: number for number, node in enumerate(root.traverse())} if unread.cards else {}
+    stray = place[unread.cards[0].mem_id] if unread.cards else None
+    flaw = f"unread_card: {name_of(unread.cards[0])}" if unread.cards else None
+    lists, new = [], set()
+    for box, cards in boxes:
+        sound = [card for card in cards if stray is None or place[card.mem_id] < stray]
+        items = without_repeats(takewhile(lambda item: item.id or item.sponsored, (_item(c, shape) for c in sound)))
+        lists += [ItemList(text(box, shape.heading), items)] if items else []
+        new |= {item.id for item in items if item.ranked} - seen
+        if len(items) < len(sound):
+            flaw = "card_without_id"
+            break
+    if flaw and (wanted is None or len(new) < wanted):
+        return Page(Outcome.UNKNOWN_LAYOUT, flaw)  # Leaving the card out would move every later rank.
     if lists:
-        return Page(Outcome.OK, lists=tuple(lists), facts=facts)
-    if _text(document, shape.empty) is not None:
-        return Page(Outcome.EMPTY, facts=facts)
+        flags = list_flags(item for shown in lists for item in shown.items)
+        page = Page(Outcome.OK, lists=tuple(lists), facts=facts, flags=flags)
+        return page.with_unread(unread.rows + ([flaw] if flaw else []))
+    if text(root, shape.empty) is not None:
+        return Page(Outcome.EMPTY, facts=facts).with_unread(unread.rows)
     return Page(Outcome.UNKNOWN_LAYOUT, "no_items")
 
 
-def _item(card: LexborNode, shape: Lists) -> Item:
-    sponsored = bool(shape.sponsored and card.css_matches(shape.sponsored))
-    fields = {name: _value(_text(card, pick), pick) for name, pick in shape.fields.items()}
-    return Item(_text(card, shape.id) or "", _text(card, shape.title), sponsored, fields=fields)
-
-
-def _text(scope: Scope, pick: Pick | None) -> str | None:
-    """From the first element that has the attribute and matches the pattern."""
-    if pick is None:
+def _next(root: LexborNode, shape: Lists) -> str | None:
+    """Empty for a control that offers a next page but has no address."""
+    link = root.css_first(shape.next) if shape.next else None
+    if link is None or any(_disabled(node) for node in (link, link.parent) if node):
         return None
-    for node in scope.css(pick.css) if pick.css else [scope] if isinstance(scope, LexborNode) else scope.css("body"):
-        text = node.attributes.get(pick.attribute) if pick.attribute else node.text()
-        if text is not None and (found := re.search(pick.pattern or "(?s).*", " ".join(text.split()))):
-            return found.group(1 if found.re.groups else 0)
-    return None
+    return link.attributes.get("href") or (None if link.tag in ("a", "span") else "")
 
 
-def _value(text: str | None, pick: Pick) -> str | float | None:
-    if pick.number == "count":
-        count = parse_count(text)
-        return count.value if count else None
-    return parse_price(text) if pick.number == "price" else parse_rating(text) if pick.number == "rating" else text
+def _disabled(node: LexborNode) -> bool:
+    given = node.attributes
+    return (
+        "disabled" in given or given.get("aria-disabled") == "true" or "disabled" in (given.get("class") or "").split()
+    )
 
 
-def as_one_search(pages: Sequence[Page], query: str, sort: str) -> Page:
-    """The pages of a search as one list. Any that cannot be read spoils it; `sort` is the site's word for the order."""
-    if spoilt := next((page for page in pages if not page.outcome.usable), None):
-        return spoilt
-    items = tuple(item for page in pages for shown in page.lists for item in shown.items)
-    whole = replace(pages[0], lists=(ItemList(None, items),) if items else ())
-    for fact, asked in (("query", query), ("sort", sort)):
-        if any(page.facts[fact] is not None and page.facts[fact].casefold() != asked.casefold() for page in pages):
-            return replace(whole, outcome=Outcome.WRONG_PAGE, reason=f"other_{fact}")
-    return whole
+def _sponsored(card: LexborNode, shape: Lists) -> bool:
+    return bool(shape.sponsored and card.css_matches(shape.sponsored))
+
+
+def _item(card: LexborNode, shape: Lists) -> Item:
+    fields = {name: value(card, pick) for name, pick in shape.fields.items()}
+    item = text(card, shape.id) or ""
+    return Item(item, text(card, shape.title), _sponsored(card, shape), None if item else BLANK, fields)

@@ -43,7 +43,7 @@ def test_parse_tries_a_description_on_a_saved_page(fleet, study, tmp_path):
         ([results("a", "b").replace(b"/item/b", b"/x/b")], 200, ("unknown_layout", [])),
         ([results("a", more='<form id="captcha">')], 200, ("blocked", [])),
         ([results("a"), b'<form id="captcha">'], 200, ("blocked", [])),
-        ([b"Slow down"], 429, ("blocked", [])),
+        ([b"Slow down"], 429, ("server_error", [])),
         ([b"Oops"], 503, ("server_error", [])),
     ],
 )
