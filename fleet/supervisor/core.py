@@ -174,7 +174,8 @@ class Supervisor:
         left_s = await self.crew.gap_left_s(
             (task.puppet for task in step.tasks if task.puppet not in absent), step.slot, self._gap_s(step)
         )
-        return self.now() + left_s if left_s > 0 else 0
+        # A restored ledger may not know of the original's last query.
+        return float(max(self.now() + left_s if left_s > 0 else 0, self._journal.note("not_before", 0)))
 
     def _doing(self, state: str, step: Step, why: str | None = None, until: float | None = None) -> None:
         journal, now = self._journal, self.now()
