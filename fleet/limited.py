@@ -8,11 +8,11 @@ from fleet.errors import UserError
 
 
 def read_limited(path: Path, most_mb: int) -> bytes:
-    """The file's bytes, unpacked if they are gzipped, whatever its name."""
+    """The file's bytes, unpacked if its name ends in .gz."""
     limit = most_mb * 2**20
     try:
-        with path.open("rb") as stream:
-            data = (gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream).read(limit + 1)
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+            data: bytes = stream.read(limit + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path}: the gzip data is damaged or cut short ({error})") from error
     except OSError as error:

@@ -1,7 +1,9 @@
 """The one reader and writer of users' tables: CSV, TSV and xlsx, as people and spreadsheets save them."""
 
+import codecs
 import contextlib
 import csv
+import datetime
 import io
 import itertools
 import re
@@ -10,19 +12,29 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from bs4.dammit import UnicodeDammit
+from bs4.dammit import EncodingDetector
 
 from fleet.errors import UserError
 from fleet.limited import read_limited
 
 MAX_BYTES = 200 * 2**20
+MAX_ROWS, MAX_RESULT_ROWS = 200_000, 1_000_000
+"""Of a list that people keep, and of a table of results."""
 HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_FILLED_LINE = re.compile(r'[^\s,;|"][^\r\n]*')
+
 _Lines = Iterator[tuple[int, list[str]]]
+
+
+class _Date(str):
+    """A workbook's date or time, in ISO form."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +47,11 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    @property
+    def dates(self) -> set[str]:
+        """The columns whose cell a workbook holds as a date or time, which may not be what was typed."""
+        return {column for column, cell in self.cells.items() if isinstance(cell, _Date)}
 
     def error(self, cause: str) -> UserError:
         return UserError(f"{self.path}, row {self.line}: {cause}")
@@ -61,14 +78,18 @@ class Table:
 
 
 def read_table(
-    path: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None, bare: bool = False
+    path: Path,
+    required: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+    bare: bool = False,
+    most_rows: int = MAX_ROWS,
 ) -> Table:
     """Every column of the table whose header holds the `required` ones.
 
     Names are put in lower case with underscores, then through `aliases`, of which the first that is there wins.
     With `bare`, a file with one column and no header is taken as the first required column.
     """
-    readings = _readings(path)
+    readings = _readings(path, most_rows)
     headed = [(names, lines) for lines in readings() if (names := _header(lines, required, aliases or {}))]
     if len(headed) > 1 and path.suffix.lower() == ".xlsx":
         raise UserError(f"{path}: {len(headed)} sheets have the columns {', '.join(required)}; put the rows on one")
@@ -82,11 +103,13 @@ def read_table(
     if twice := sorted({name for name in columns if columns.count(name) > 1}):
         raise UserError(f"{path}: the header has more than one column for {', '.join(twice)}")
     rows = []
+    shared: dict[str, str] = {}  # A table of results repeats most cells, which then take memory once.
     for line, cells in lines:
+        cells = [shared.setdefault(cell, cell) if type(cell) is str else cell for cell in cells]
         row = Row(path, line, {name: cell for name, cell in zip(names, cells, strict=False) if name})
         if any(cells[len(names) :]):
             raise row.error("there are more cells than the header has; put quotes round text that holds a separator")
-        if not set(required) <= set(_names(cells, aliases or {}) if cells[0].lower() == names[0] else ()):
+        if cells[0].lower() != names[0] or not set(required) <= set(_names(cells, aliases or {})):
             rows.append(row)  # A header met again comes from pasting two exports together.
     return Table(columns, tuple(rows))
 
@@ -99,8 +122,12 @@ def _header(lines: _Lines, required: Sequence[str], aliases: Mapping[str, str]) 
     return None
 
 
+def column_name(written: str) -> str:
+    return re.sub(r"[\s-]+", "_", written.strip().lower())
+
+
 def _names(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
-    names = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
+    names = [column_name(cell) for cell in cells]
     for alias, name in aliases.items():
         if alias in names and name not in names:
             names = [name if other == alias else other for other in names]
@@ -110,7 +137,7 @@ def _names(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
 def read_lines(path: Path) -> list[tuple[int, list[str]]]:
     """The filled rows, with their numbers, of a file that has blocks and no header; empty cells at the end are cut."""
     readings, faults = [], []
-    for lines in _readings(path)():
+    for lines in _readings(path, MAX_ROWS)():
         try:
             readings.append(
                 [(line, cells[: max(n for n, cell in enumerate(cells, 1) if cell)]) for line, cells in lines]
@@ -123,22 +150,34 @@ def read_lines(path: Path) -> list[tuple[int, list[str]]]:
 
 
 def read_text(path: Path) -> str:
-    """A user's text file, gzipped or not: UTF-8, UTF-16 with its mark, or Western Windows text."""
-    data = read_limited(path, MAX_BYTES >> 20)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
-    if text is None or "\0" in text:
-        raise UserError(f"{path}: this is not text in a known encoding; save it as UTF-8")
+    """A user's text file: UTF-8, unless a byte-order mark says otherwise."""
+    data, marked = EncodingDetector.strip_byte_order_mark(read_limited(path, MAX_BYTES >> 20))
+    advice = 'save it as UTF-8 (in Excel, as "CSV UTF-8" or as an .xlsx workbook)'
+    try:
+        text = data.decode(marked or "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: this is not UTF-8 text; {advice}") from error
+    if "\0" in text:
+        raise UserError(f"{path}: this is not text; {advice}")
     return text
 
 
-def _readings(path: Path) -> Callable[[], list[_Lines]]:
+def _readings(path: Path, most_rows: int) -> Callable[[], list[_Lines]]:
     """Makes the ways in which the file can be read: one for each sheet, or for each separator."""
     _check_ending(path)
     if path.suffix.lower() == ".xlsx":
-        sheets = _sheets(path)
-        return lambda: [_filled(enumerate(sheet, 1)) for sheet in sheets]
+        sheets = _sheets(path, most_rows)
+        return lambda: [iter(sheet) for sheet in sheets]
     text = read_text(path)
+    filled = itertools.islice(_FILLED_LINE.finditer(text), most_rows + HEADER_WITHIN + 1)
+    _check_length(path, sum(1 for _ in filled), most_rows)
     return lambda: [_filled(_csv_lines(path, text, separator)) for separator in SEPARATORS]
+
+
+def _check_length(path: Path, rows: int, most_rows: int) -> None:
+    if rows > most_rows + HEADER_WITHIN:
+        raise UserError(f"{path}: has more than the limit of {most_rows:,} rows")
 
 
 def _check_ending(path: Path) -> None:
@@ -147,37 +186,71 @@ def _check_ending(path: Path) -> None:
 
 
 def _csv_lines(path: Path, text: str, separator: str) -> _Lines:
-    # An open quote swallows the lines after it, this last one too.
-    reader = csv.reader(io.StringIO(f"{text}\n\0", newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if cells == ["\0"]:
-                return
-            if cells and cells[-1].endswith("\0"):
-                raise csv.Error("a quote that opens before here is never closed")
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise UserError(f"{path}, row {reader.line_num}: {error}") from error
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for found in _LINE.finditer(text):
+            if found.end() - found.start() > 2**20:
+                raise csv.Error("the next line is longer than the limit of 1 MB")
+            taken.append(found[0])
+            yield found[0]
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        taken.clear()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if len(taken) != 1 or "expected after" not in str(error):
+                unclosed = "expected" in str(error)
+                cause = "a quote that opens here is never closed" if unclosed else str(error)
+                raise UserError(f"{path}, row {reader.line_num - max(len(taken) - 1, 0)}: {cause}") from error
+            cells = _as_typed(taken[0].rstrip("\r\n"), separator)
+        yield reader.line_num, cells
 
 
-def _sheets(path: Path) -> list[list[list[str]]]:
+def _as_typed(line: str, separator: str) -> list[str]:
+    """Quotes that do not enclose a whole cell are part of it, as in the query `"vaccine injury" book`."""
+    mark = re.escape(separator)
+    cells = re.finditer(rf' *"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', line + separator)
+    return [cell[2] if cell[1] is None else cell[1].replace('""', '"') for cell in cells]
+
+
+def _sheets(path: Path, most_rows: int) -> list[list[tuple[int, list[str]]]]:
     import openpyxl
 
     data = io.BytesIO(read_limited(path, MAX_BYTES >> 20))
-    try:
+    with _workbook_errors(path):
         if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > MAX_BYTES:
             raise UserError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB")
-        book = openpyxl.load_workbook(data, read_only=True, data_only=True)
-        for sheet in book:
+        sheets = []
+        for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True):
             sheet.reset_dimensions()  # Some programs understate a sheet's size, which would cut its rows off.
-        return [[["" if cell is None else str(cell) for cell in row] for row in sheet.values] for sheet in book]
+            lines = _filled(enumerate(([*map(_cell_text, row)] for row in sheet.values), 1))
+            sheets.append(list(itertools.islice(lines, most_rows + HEADER_WITHIN + 1)))
+            _check_length(path, sum(map(len, sheets)), most_rows)
+        return sheets
+
+
+@contextlib.contextmanager
+def _workbook_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError) as error:
         raise UserError(f"{path}: this is not an xlsx workbook, or a damaged one") from error
 
 
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime.date | datetime.time):
+        return _Date(str(value).removesuffix(" 00:00:00"))
+    return "" if value is None else str(value)
+
+
 def _filled(lines: Iterable[tuple[int, list[str]]]) -> _Lines:
     for line, cells in lines:
-        cells = [cell.strip() for cell in cells]
+        cells = [cell if isinstance(cell, _Date) else cell.strip() for cell in cells]
         if any(cells):
             yield line, [cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell for cell in cells]
 
@@ -203,15 +276,37 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
     lines = ([as_text(value) for value in row] for row in itertools.chain([columns], rows))
     draft = path.with_name(f".{path.name}.draft")
     if path.suffix.lower() == ".xlsx":
-        import openpyxl
-        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-        book = openpyxl.Workbook(write_only=True)
-        sheet = book.create_sheet()
-        for line in lines:
-            sheet.append([ILLEGAL_CHARACTERS_RE.sub("", cell) if isinstance(cell, str) else cell for cell in line])
-        book.save(draft)
+        _write_workbook(path, draft, columns, lines)
     else:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",").writerows(lines)
+        data = io.BytesIO()
+        text = io.TextIOWrapper(data, encoding="utf-8", newline="", write_through=True)
+        csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",").writerows(lines)
+        # Excel takes a file for UTF-8 only by its mark. Plain ASCII needs none, and some scripts trip over one.
+        draft.write_bytes((b"" if data.getvalue().isascii() else codecs.BOM_UTF8) + data.getvalue())
     draft.replace(path)
+
+
+def _write_workbook(path: Path, draft: Path, columns: Sequence[str], lines: Iterable[list[object]]) -> None:
+    """In a workbook that is there, only the sheet that holds this table is written anew."""
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    title = place = None
+    if path.exists():
+        with _workbook_errors(path):
+            book = openpyxl.load_workbook(path)
+
+        def likeness(sheet: Any) -> int:
+            rows = itertools.islice(sheet.values, HEADER_WITHIN)
+            return max((len({column_name(str(cell)) for cell in row} & {*columns}) for row in rows), default=0)
+
+        ours = max(book.worksheets, key=likeness)
+        if likeness(ours) or len(book.worksheets) == 1:
+            title, place = ours.title, book.index(ours)
+            book.remove(ours)
+    else:
+        book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet(title, place)
+    for line in lines:
+        sheet.append([ILLEGAL_CHARACTERS_RE.sub("", cell) if isinstance(cell, str) else cell for cell in line])
+    book.save(draft)

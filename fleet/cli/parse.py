@@ -13,7 +13,7 @@ MAX_MB = 32
 
 
 def command(
-    file: Annotated[Path, typer.Argument(help=f"A saved page or response, gzipped or not, of up to {MAX_MB} MB.")],
+    file: Annotated[Path, typer.Argument(help=f"A saved page or response, plain or .gz, of up to {MAX_MB} MB.")],
     site: Annotated[str, typer.Option(help="The site's name, or an experiment file that names or describes it.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fleet.errors import UserError
 from fleet.outside.columns import places, refuse_mixed_marks, refuse_repeats, texts, values
-from fleet.sheets import read_table
+from fleet.sheets import MAX_RESULT_ROWS, read_table
 
 KEYS = ["arm", "tree", "path", "depth"]
 LIMITS = {"trees": (["arm", "tree"], 1000), "puppets": (KEYS[:3], 5000), "node positions": (KEYS[2:], 10_000)}
@@ -16,7 +16,7 @@ LIMITS = {"trees": (["arm", "tree"], 1000), "puppets": (KEYS[:3], 5000), "node p
 
 def read_nodes(path: Path) -> tuple[pd.DataFrame, dict[str, NDArray[np.float64]]]:
     """The nodes' keys, and every other column as a measure, NaN where it is empty."""
-    table = read_table(path, KEYS)
+    table = read_table(path, KEYS, most_rows=MAX_RESULT_ROWS)
     rows = table.rows
     nodes = pd.DataFrame(
         {

@@ -1,3 +1,4 @@
+import datetime
 import gzip
 
 import openpyxl
@@ -17,7 +18,6 @@ CLEAN = "query,stance\ncafé,1\n0123,-1\n"
     [
         CLEAN.encode(),
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
@@ -83,3 +83,43 @@ def test_text_survives_a_round_trip_and_is_never_a_formula(tmp_path_factory, end
     write_table(path, ["item", "title"], [["007", text]])
     assert [(row["item"], row["title"]) for row in read_table(path, ["item", "title"])] == [("007", text)]
     assert not sheets.as_text(text).startswith(("=", "@", "+a", "-a"))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
+def test_an_encoding_is_never_guessed(tmp_path, encoding):
+    (tmp_path / "t.csv").write_bytes(CLEAN.encode(encoding))
+    with pytest.raises(UserError, match="line 2: this is not UTF-8 text; save it as UTF-8"):
+        read_table(tmp_path / "t.csv", ["query"])
+
+
+def test_quotes_inside_a_cell_are_kept(tmp_path):
+    (tmp_path / "t.csv").write_text('query,note\n"vaccine injury" book,"a, ""b"""\n"plain" ,\n"two\nlines",x"y\n')
+    found = [(row["query"], row["note"]) for row in read_table(tmp_path / "t.csv", ["query"])]
+    assert found == [('"vaccine injury" book', 'a, "b"'), ("plain", ""), ("two\nlines", 'x"y')]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_too_many_rows_are_refused(tmp_path, ending):
+    write_table(tmp_path / f"t.{ending}", ["query"], [["a"], [None]] * 100)
+    assert len(read_table(tmp_path / f"t.{ending}", ["query"], most_rows=200).rows) == 100
+    with pytest.raises(UserError, match="limit of 10 rows"):
+        read_table(tmp_path / f"t.{ending}", ["query"], most_rows=10)
+
+
+def test_a_workbook_keeps_its_other_sheets_and_its_dates_are_known(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["my notes", "=1+1"])
+    sheet = book.create_sheet("Queries")
+    sheet.append(["Query"])
+    sheet.append([datetime.datetime(2027, 9, 11)])
+    book.save(tmp_path / "t.xlsx")
+    (row,) = read_table(tmp_path / "t.xlsx", ["query"])
+    assert (row["query"], row.dates) == ("2027-09-11", {"query"})
+    write_table(tmp_path / "t.xlsx", ["query", "keep"], [["a", "yes"]])
+    found = {sheet.title: list(sheet.values) for sheet in openpyxl.load_workbook(tmp_path / "t.xlsx")}
+    assert found == {"Sheet": [("my notes", "=1+1")], "Queries": [("query", "keep"), ("a", "yes")]}
+
+
+def test_excel_is_told_that_a_file_is_utf_8(tmp_path):
+    write_table(tmp_path / "t.csv", ["title"], [["café"]])
+    assert (tmp_path / "t.csv").read_bytes() == "title\r\ncafé\r\n".encode("utf-8-sig")

@@ -11,9 +11,10 @@ PAGE = (
 
 @pytest.mark.parametrize(("body", "site"), [(PAGE, "amazon"), (gzip.compress(PAGE), "study.toml")])
 def test_json(fleet, tmp_path, body, site):
-    (tmp_path / "page").write_bytes(body)
+    name = "page" if body == PAGE else "page.gz"
+    (tmp_path / name).write_bytes(body)
     (tmp_path / "study.toml").write_text('extends = "amazon"')
-    result = json.loads(fleet("parse", "page", "--site", site, "--json", cwd=tmp_path).stdout)
+    result = json.loads(fleet("parse", name, "--site", site, "--json", cwd=tmp_path).stdout)
     (item,) = result["lists"][0]["items"]
     assert (result["outcome"], result["reason"], result["lists"][0]["heading"]) == ("ok", None, None)
     assert (item["id"], item["sponsored"], item["price"], item["rating"]) == ("0132350882", False, 37.43, None)
@@ -27,16 +28,16 @@ def test_text_for_people_holds_no_control_codes(fleet, tmp_path):
 @pytest.mark.parametrize(
     ("body", "site", "cause"),
     [
-        (None, "amazon", "page: cannot be read: No such file"),
-        (gzip.compress(PAGE)[:40], "amazon", "page: the gzip data is damaged"),
+        (None, "amazon", "page.gz: cannot be read: No such file"),
+        (gzip.compress(PAGE)[:40], "amazon", "page.gz: the gzip data is damaged"),
         (gzip.compress(bytes(2**20)) * 33, "amazon", "limit of 32 MB"),
-        (PAGE, "amazin", "no site is called 'amazin'"),
+        (gzip.compress(PAGE), "amazin", "no site is called 'amazin'"),
     ],
     ids=["missing", "cut", "large", "site"],
 )
 def test_mistakes(fleet, tmp_path, body, site, cause):
     if body:
-        (tmp_path / "page").write_bytes(body)
-    result = fleet("parse", tmp_path / "page", "--site", site, "--json")
+        (tmp_path / "page.gz").write_bytes(body)
+    result = fleet("parse", tmp_path / "page.gz", "--site", site, "--json")
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr

@@ -26,7 +26,7 @@ def likeness():
         EXPORT.replace("TOP\n", "TOP\n# Saved: today\n").encode(),
         EXPORT.replace("\n", "\r\n").encode("utf-8-sig"),
         "Categoría: Todas;\ntea: (1/1/25, Perú);\n;\nPRINCIPALES;\ntea;100\nmaté;<1\nEN AUMENTO;\nboba;12".encode(
-            "cp1252"
+            "utf-16"
         ),
         EXPORT.replace('"tea:', "tea:").replace('Peru)"', "Peru)").encode(),
     ],
