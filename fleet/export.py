@@ -10,6 +10,7 @@ import pandas as pd
 
 from fleet import api, sheets
 from fleet.errors import UserError
+from fleet.store.files import digest
 
 Format = Literal["csv", "parquet"]
 INDEX = "export.json"
@@ -30,6 +31,11 @@ def write_tables(frames: Mapping[str, pd.DataFrame], about: Mapping[str, Any], o
     earlier = _exported(out)
     if taken := [name for name in [*names, INDEX] if (out / name).exists() and name not in earlier]:
         raise UserError(f"{out}: holds {', '.join(taken)}, which no export wrote; name another folder")
+    if edited := [name for name, sha256 in earlier.items() if name != INDEX and digest(out / name) != sha256]:
+        raise UserError(
+            f"{out}: {', '.join(edited)} may have been edited since the last export; move or delete "
+            f"{'them' if edited[1:] else 'it'}, or name another folder. `fleet labels import` takes labels into the run"
+        )
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as scratch:
         for name, frame in names.items():
@@ -39,21 +45,23 @@ def write_tables(frames: Mapping[str, pd.DataFrame], about: Mapping[str, Any], o
             else:
                 marked.to_parquet(Path(scratch, name), index=False, compression="zstd")
         index = {**about, "rows": {name: len(frame) for name, frame in names.items()}}
+        index["sha256"] = {name: digest(Path(scratch, name)) for name in names}
         Path(scratch, INDEX).write_text(json.dumps(index, indent=1))
         for name in [INDEX, *names]:
             Path(scratch, name).replace(out / name)
     # What is left of an earlier export would pass for a part of this one.
-    for name in earlier - {INDEX, *names}:
+    for name in earlier.keys() - {INDEX, *names}:
         (out / name).unlink(missing_ok=True)
     return [out / name for name in names]
 
 
-def _exported(out: Path) -> set[str]:
-    """The files that an earlier export wrote there."""
+def _exported(out: Path) -> dict[str, str | None]:
+    """The files that an earlier export wrote there, with the hashes that they had."""
     try:
-        return {INDEX, *json.loads((out / INDEX).read_bytes())["rows"]} & {path.name for path in out.iterdir()}
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+        index, there = json.loads((out / INDEX).read_bytes()), {path.name for path in out.iterdir()}
+        return {name: index.get("sha256", {}).get(name) for name in [INDEX, *index["rows"]] if name in there}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -24,7 +24,7 @@ from fleet.export import write_csv
 
 MIN_RESAMPLES, MAX_RESAMPLES = 100, 10_000_000
 _PARTS = ("figures", "tables", "pages", "summary.json", "index.html")
-_LOCK = ".report.lock"
+_LOCK, _WRITTEN = ".report.lock", ".report-files"
 _PACKAGES = ("audit-fleet", "numpy", "scipy", "pandas", "spacy")
 
 
@@ -97,12 +97,16 @@ def save(report: Report, out: Path) -> None:
             else:
                 (draft / name).write_bytes(content)
         (draft / "summary.json").write_text(json.dumps(_plain(report.summary), indent=1, allow_nan=False))
+        written = {path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()}
         with filelock.FileLock(out / _LOCK):
-            for name in _PARTS:
-                if (out / name).is_dir():
-                    (out / name).rename(draft / f"earlier-{name}")
-                if (draft / name).exists():
-                    (draft / name).replace(out / name)
+            earlier = set((out / _WRITTEN).read_text().splitlines()) if (out / _WRITTEN).exists() else set()
+            for path in [path for part in _PARTS for path in (out / part).glob("*")]:
+                if path.relative_to(out).as_posix() in earlier - written:
+                    path.unlink()
+            (out / _WRITTEN).write_text("\n".join(sorted(written)))
+            for name in sorted(written, key=lambda name: name == "index.html"):
+                (out / name).parent.mkdir(exist_ok=True)
+                (draft / name).replace(out / name)
 
 
 def _plain(value: Any) -> Any:

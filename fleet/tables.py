@@ -2,19 +2,21 @@
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.labelling.design import MINIMUM
+from analysis.labelling.weights import sizes_of
 from analysis.study import Study
 from fleet.enrich import read_details
 from fleet.labels.book import Book
 from fleet.labels.quality import label_quality
 from fleet.page import Outcome
-from fleet.sites import find_site
 from fleet.store.journal import Journal
+from fleet.store.manifest import Manifest
 from fleet.store.run import Run
 from fleet.treatments import Treatment, treatments
 from fleet.truth import read_truth
@@ -48,10 +50,13 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         with journal.snapshot():
             pages, items = journal.frame(_PAGES), _items(journal)
             events = journal.frame("SELECT * FROM events ORDER BY rowid")
-            applied = pd.DataFrame(treatments(run, find_site(experiment.site)), columns=Treatment._fields)
+            site, origin = manifest.site(), manifest.imported
+            applied = pd.DataFrame(treatments(run, site) if site else [], columns=Treatment._fields)
         pages = pages.astype({"stance": "Int64", "depth": "Int64", "sent_at": float})
         pages["usable"] = pages["outcome"].isin([outcome.value for outcome in Outcome if outcome.usable])
         pages["in_step"] = (pages["sent_at"] - pages.groupby("step")["sent_at"].transform("median")).abs() <= IN_STEP_S
+        if origin:
+            pages["in_step"] = pd.Series(pd.NA, index=pages.index, dtype="boolean")
         truth = read_truth(run, items["item"].unique()) if manifest.simulated else {}
         book = Book(run)
         tally = book.tally()
@@ -59,7 +64,8 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         if book.missing:
             events.loc[len(events)] = [time.time(), "labels_missing", None, None, book.missing]
         details = [asdict(detail) for detail in read_details(run.folder / "details.jsonl").values()]
-        return Study(
+        declared, later = _tests(manifest)
+        study = Study(
             name=experiment.name,
             title=experiment.title or experiment.name,
             protocol="search" if experiment.search else "tree",
@@ -67,7 +73,7 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
             finished=run.finished,
             seed=experiment.seed,
             top=experiment.search.top if experiment.search else experiment.tree.width if experiment.tree else 0,
-            factors={factor: tuple(levels) for factor, levels in experiment.factors.items()},
+            factors=_factors(manifest),
             codebook={each.code: (each.meaning, each.score) for each in experiment.codebook},
             puppets=_puppets(run),
             pages=pages,
@@ -77,12 +83,33 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
             treatments=applied,
             events=events,
             adverts=experiment.analysis.adverts,
-            declared_tests=experiment.analysis.tests,
+            declared_tests=declared,
+            later_tests=later,
+            baseline_days=experiment.search.baseline_days if experiment.search else 0,
+            imported=origin is not None,
+            unit=origin.unit if origin else "puppet",
+            model_labels=tally.by_model(),
             vectors=experiment.analysis.vectors,
             methods=_methods(run)
             | {"planted": truth.get("planted", []), "label_quality": label_quality(tally, book.items)}
-            | ({"verification": verify(run)} if verified else {}),
+            | ({"verification": verify(run)} if verified and not origin else {}),
         )
+    queues, by_people = book.queues.read(), tally.by_people().keys() & book.items
+    if not queues and MINIMUM <= len(by_people) < len(book.items):
+        queues = book.queues.implied(sizes_of(study), by_people)
+    return replace(study, draws=tuple(queue.draw for queue in queues))
+
+
+def _factors(manifest: Manifest) -> dict[str, tuple[str, ...]]:
+    factors = manifest.imported.factors if manifest.imported else manifest.experiment.factors
+    return {factor: tuple(levels) for factor, levels in factors.items()}
+
+
+def _tests(manifest: Manifest) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Those that were declared at the start and, if an amendment changed them, those that are declared now."""
+    now = tuple(manifest.experiment.analysis.model_dump()["tests"])
+    earlier = [each.changes["analysis.tests"][0] for each in manifest.amendments if "analysis.tests" in each.changes]
+    return (tuple(earlier[0] or ()), now) if earlier else (now, ())
 
 
 def _items(journal: Journal) -> pd.DataFrame:
@@ -104,9 +131,11 @@ def _typed(items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _puppets(run: Run) -> pd.DataFrame:
+    origin = run.manifest.imported
     return pd.DataFrame(
         {"puppet": p.name, "arm": p.arm, "block": p.block, "replicate": p.replicate, "wave": p.wave}
-        | {factor: p.levels.get(factor) for factor in run.experiment.factors}
+        | {factor: p.levels.get(factor) for factor in _factors(run.manifest)}
+        | ({origin.unit: origin.units[p.name]} if origin else {})
         for p in run.manifest.puppets
     )
 
@@ -126,7 +155,8 @@ def _methods(run: Run) -> dict[str, Any]:
         "experiment": json.loads(run.experiment.model_dump_json(exclude={"files", "alerts"})),
         "experiment_sha256": manifest.experiment_sha256,
         "started": journal.value("SELECT min(began_at) FROM attempts"),
-        "ended": journal.note("collected"),
+        "ended": None if manifest.imported else journal.note("collected"),
+        "imported": manifest.imported and manifest.imported.model_dump(include={"file", "sha256", "unit"}),
         "speedup": manifest.speedup,
         "versions": manifest.versions,
         "pins": manifest.pins,

@@ -13,10 +13,11 @@ from fleet.errors import UserError
 def build_app(only: str | None = None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Sock-puppet audits of search and recommendations.")(lambda: None)
-    names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+    modules = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+    names = {module.removesuffix("_"): module for module in modules}  # `import` is a keyword.
     # Loading only the command that was asked for keeps start-up short.
     for name in [only] if only in names else names:
-        command = importlib.import_module(f"{__name__}.{name}").command
+        command = importlib.import_module(f"{__name__}.{names[name]}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -21,3 +21,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def print_some(heading: str, lines: Sequence[str], most: int = 10) -> None:
+    if lines:
+        rest = [f"and {len(lines) - most:,} more, which --json lists"] if len(lines) > most else []
+        print(f"{heading}: {len(lines):,}.", *lines[:most], *rest, sep="\n  ")

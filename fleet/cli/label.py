@@ -11,7 +11,7 @@ def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 8377,
     sample: Annotated[int, typer.Option(min=1, help="How many items the shared random sample has.")] = 100,
 ) -> None:
-    """Serve the page on which people label a run's items, those that weigh most in the scores first."""
+    """Serve the page on which people label a run's items, in an order that makes them a sample."""
     import asyncio
 
     from fleet.labels.server import Labelling, serve

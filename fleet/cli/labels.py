@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fleet.cli._figures import figure, print_table
+from fleet.cli._figures import figure, print_some, print_table
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from analysis.labelling.progress import MeanScore
     from fleet.labels.book import Book
     from fleet.labels.quality import ModelCheck
 
@@ -51,6 +54,7 @@ def import_(
         f"Read {done.read:,} labels: {done.added:,} are new, and {done.changed:,} replace their author's earlier one."
     )
     print(f"The run has seen {done.seen:,} of their {done.items:,} items.")
+    print_some("Labels that match no item of the run, which are kept in case it sees them", done.unmatched)
     if done.model:
         print(f"{done.model:,} are model-labelled, and count only after `fleet labels accept`.")
     if done.conflicts:
@@ -60,7 +64,8 @@ def import_(
 
 @command.command()
 def export(run: RunFolder, out: Annotated[Path, typer.Argument(help="A new .csv, .tsv or .xlsx file.")]) -> None:
-    """Write everyone's labels, and empty rows for the items that have none, the heaviest first."""
+    """Write everyone's labels, after an empty row for each item that has none, in the order to label them."""
+    from analysis.labelling.design import MINIMUM
     from fleet.labels.cards import read_cards
     from fleet.labels.exchange import COLUMNS, export_rows
     from fleet.labels.priority import Priority
@@ -71,14 +76,18 @@ def export(run: RunFolder, out: Annotated[Path, typer.Argument(help="A new .csv,
     check_new(out)
     with Run(run) as opened:
         about = {item: (card.title, card.url) for item, card in read_cards(opened).items()}
-    rows = export_rows(_book(run).tally(), list(Priority(load_study(run)).weights), about)
+    book, sizes = _book(run), Priority(load_study(run)).sizes
+    tally = book.tally()
+    rows = export_rows(tally, book.queues.hand_out(sizes, tally.by_people()).order(sizes), about)
     write_table(out, COLUMNS, rows)
     print(f"Wrote {len(rows):,} rows to {out}")
+    if any(row[1] is None for row in rows):
+        print(f"Label the empty rows from the top, skipping none. Any {MINIMUM} or more of the first give an estimate.")
 
 
 @command.command()
 def status(run: RunFolder, as_json: AsJson = False) -> None:
-    """Say how much is labelled, how tight the scores' bounds are, and how well people and the model agree."""
+    """Say how much is labelled, what more labels would add, and how well people and the model agree."""
     from fleet.labels.priority import Priority
     from fleet.labels.quality import agreement, model_check
     from fleet.tables import load_study
@@ -88,15 +97,20 @@ def status(run: RunFolder, as_json: AsJson = False) -> None:
     labels = {item: label for item, (label, _) in tally.by_people().items() if item in priority.weights}
     bounds, agreed, check = priority.bounds(labels), agreement(tally, book.items), model_check(tally, book.items)
     weight, disputed = sum(priority.weights[item] for item in labels), len(tally.disputed & priority.weights.keys())
+    stored = book.queues.read() or book.queues.implied(priority.sizes, labels)
+    sample, means = priority.means(
+        labels, [each.draw for each in stored], book.queues.next(priority.sizes, labels).draw
+    )
     if as_json:
         counts = {"items": len(priority.weights), "labelled": len(labels), "disputed": disputed, "weight": weight}
         parts = {"bounds": [*map(asdict, bounds)], "agreement": asdict(agreed), "suggestions": asdict(check)}
-        print(json.dumps(counts | parts))
+        print(json.dumps(counts | parts | {"sample": sample.size, "means": [*map(asdict, means)]}))
         return
     print(f"People have labelled {len(labels):,} of {len(priority.weights):,} scored items, {weight:.1%} by weight.")
     print(f"Disputed: {disputed:,}.")
     for each in bounds:
-        print(f"The mean {each.observation} score is between {each.lowest:.3f} and {each.highest:.3f}.")
+        print(f"The mean {each.observation} score is between {each.lowest:.3f} and {each.highest:.3f} for certain.")
+    _print_means(sample.size, means)
     if agreed.items:
         print(f"Krippendorff's alpha is {figure(agreed.alpha)}, on {agreed.items:,} items with several labels.")
         rows = ([*pair.authors, str(pair.items), f"{pair.agreed:.0%}", figure(pair.kappa)] for pair in agreed.pairs)
@@ -133,6 +147,19 @@ def suggest(
     print(f"{new:,} other items are model-labelled. They count only after `fleet labels accept`.")
 
 
+def _print_means(sampled: int, means: "Sequence[MeanScore]") -> None:
+    for mean in means if sampled else ():
+        print(
+            f"The queue's first {sampled:,} labels put the mean {mean.observation} score at {figure(mean.value)}, "
+            f"with a 95% interval of {mean.low:.3f} to {mean.high:.3f}, which is {mean.high - mean.low:.3f} wide."
+        )
+    if means and means[0].forecast:
+        print("More labels, in the queue's order, would give intervals about this wide:")
+        steps = zip(*(mean.forecast for mean in means), strict=True)
+        rows = ([f"{step[0].more:,}", *(f"{each.width:.2f}" for each in step)] for step in steps)
+        print_table(["more labels", *(mean.observation for mean in means)], rows)
+
+
 def _print_check(check: "ModelCheck") -> None:
     if check.compared:
         print(
@@ -143,7 +170,7 @@ def _print_check(check: "ModelCheck") -> None:
 
 @command.command()
 def accept(run: RunFolder) -> None:
-    """Let the model's labels count where people have given none. The report then states their share and accuracy."""
+    """Use the model's labels where people have given none. Estimates correct them by the sample from the queue."""
     from fleet.labels import exchange
 
     print(f"{exchange.accept(_book(run)):,} model-labelled items now count. `fleet analyze` writes the report anew.")

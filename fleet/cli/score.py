@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fleet.cli._figures import figure, known, print_table
+from fleet.cli._figures import figure, known, print_some, print_table
 
 _FIGURES = ("score", "coverage", "lowest", "highest")
 
@@ -25,13 +25,17 @@ def command(
     from analysis.measures.describe import label_counts
     from analysis.measures.scores import score_lists
     from fleet.experiment.model import PAPER_CODEBOOK
-    from fleet.outside.pages import match_ids, read_labels, read_mapping, read_pages
+    from fleet.outside.pages import match_labels, read_labels, read_mapping, read_pages
 
     scale = {entry.code: entry.score for entry in PAPER_CODEBOOK}
-    codes = read_labels(labels, scale, read_mapping(mapping or (), scale))
+    meanings = {entry.code: entry.meaning for entry in PAPER_CODEBOOK}
+    given = read_labels(labels, meanings, read_mapping(mapping or (), scale))
+    codes = {item: entry.code for item, entry in given.items()}
     names, items = read_pages(pages)
     shown = dict.fromkeys(items["item"].tolist())
-    matches = match_ids(shown, codes, labels)
+    matches = match_labels(shown, given)
+    used = set(matches.values())
+    unmatched = [f"{labels}, row {entry.row.line}: {entry.item}" for item, entry in given.items() if item not in used]
     label_of = {item: codes[match] for item, match in matches.items()}
     scores = score_lists(items.assign(label=items["item"].map(label_of)), scale).reindex(names)
     unique = pd.Series([codes.get(item) for item in {matches.get(item, item) for item in shown}])
@@ -47,7 +51,7 @@ def command(
     ]
     if as_json:
         found = [{"page": name, **dict(zip(_FIGURES, row, strict=True))} for name, row in rows]
-        print(json.dumps({"pages": found, "labels": classes}))
+        print(json.dumps({"pages": found, "labels": classes, "unmatched": unmatched}))
         return
     print_table(["page", *_FIGURES], ([name, *map(figure, row)] for name, row in rows))
     print()
@@ -55,3 +59,4 @@ def command(
         ["class", "unique items", "share"],
         ([row["meaning"], f"{row['items']:,}", f"{row['share']:.2%}"] for row in classes if row["items"]),
     )
+    print_some("Labels that match no item on the pages", unmatched)

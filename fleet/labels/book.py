@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from fleet.errors import UserError
+from fleet.labels.queue import Queues
 from fleet.labels.sources import bring
 from fleet.labels.store import Act, LabelStore
 from fleet.labels.tally import Tally
@@ -17,6 +18,7 @@ class Book:
 
     def __init__(self, run: Run) -> None:
         self.manifest, self.store = run.manifest, LabelStore(run.folder)
+        self.queues = Queues(run.folder, run.experiment.seed)
         self.codes = [each.code for each in run.experiment.codebook]
         self.items = frozenset(item for (item,) in run.journal.rows("SELECT DISTINCT item FROM items"))
         self.missing: str | None = None

@@ -12,7 +12,6 @@ import zstandard
 from warcio.archiveiterator import ArchiveIterator
 
 from fleet.enrich import read_details
-from fleet.sites import find_site
 from fleet.store.captures import read_warc
 from fleet.store.run import Run
 
@@ -57,9 +56,9 @@ def read_cards(run: Run) -> dict[str, Card]:
         if card := cards.get(item):
             card.title, card.description = title or card.title, description or card.description
     if not run.manifest.simulated:  # An invented id would lead to some real product, or to none.
-        site = find_site(run.experiment.site)
+        site = run.manifest.site()
         for item, card in cards.items():
-            card.url = site.item_url(item, run.experiment.puppets)
+            card.url = site.item_url(item, run.experiment.puppets) if site else item if "://" in item else None
     return dict(cards)
 
 

@@ -18,7 +18,10 @@ HELD_S = 600
 
 
 class Desk:
-    """Only who holds or has skipped which item is kept here, so a restart loses nothing that matters."""
+    """Only who holds or has skipped which item is kept here, so a restart loses nothing that matters.
+
+    `weights` is in the queue's order.
+    """
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ class Imported:
     items: int
     seen: int
     conflicts: tuple[str, ...]
+    unmatched: tuple[str, ...]
 
 
 def import_labels(book: Book, path: Path, maps: Iterable[str] = (), author: str | None = None) -> Imported:
@@ -40,10 +41,15 @@ def import_labels(book: Book, path: Path, maps: Iterable[str] = (), author: str 
     else:
         book.store.add(news for act in brought.acts if (news := _news(before, act)).labels)
     after, items = book.tally(), {item for item, _ in votes}
+
+    def placed(found: set[str]) -> list[tuple[str, str]]:
+        ordered = sorted(found, key=lambda item: (brought.rows.get(item, 0), item))
+        return [(f"{path}, row {brought.rows[item]}" if brought.rows else str(path), item) for item in ordered]
+
     conflicts = [
-        f"{path}{f', row {brought.rows[item]}' if brought.rows else ''}: item {item} is "
+        f"{place}: item {item} is "
         + ", ".join(f"{vote.label} for {vote.act.author}" for vote in after.votes[item].values())
-        for item in sorted(after.disputed & items, key=lambda item: (brought.rows.get(item, 0), item))
+        for place, item in placed(after.disputed & items)
     ]
     pairs = [(_held(before, item, vote.act), _held(after, item, vote.act)) for item, vote in votes]
     moved = [was for was, now in pairs if now and (was is None or was.label != now.label)]
@@ -55,6 +61,7 @@ def import_labels(book: Book, path: Path, maps: Iterable[str] = (), author: str 
         items=len(items),
         seen=len(items & book.items),
         conflicts=tuple(conflicts),
+        unmatched=tuple(f"{place}: {item}" for place, item in placed(items - book.items)),
     )
 
 
@@ -84,17 +91,15 @@ def _news(tally: Tally, act: Act) -> Act:
 def export_rows(
     tally: Tally, order: Sequence[str], about: Mapping[str, tuple[str | None, str | None]]
 ) -> list[tuple[str | None, ...]]:
-    """A row for each author's label, and an empty one to fill in for each item in `order` that no person labelled.
+    """An empty row to fill in for each item in `order` that no person labelled, then a row for each author's label.
 
     `about` has items' titles and URLs.
     """
-    rows: dict[str, list[tuple[str | None, ...]]] = {item: [] for item in order}
-    for item in order:
-        if item not in tally.votes and item not in tally.settled:
-            rows[item].append((None,) * 4)
+    blank: tuple[str | None, ...] = (None,) * 4
+    rows = [(item, blank) for item in order if item not in tally.votes and item not in tally.settled]
     for item, (label, act) in _votes(tally):
-        rows.setdefault(item, []).append((label, act.author, act.kind, act.time.isoformat(timespec="seconds")))
-    return [(item, *row, *about.get(item, (None, None))) for item, given in rows.items() for row in given]
+        rows.append((item, (label, act.author, act.kind, act.time.isoformat(timespec="seconds"))))
+    return [(item, *row, *about.get(item, (None, None))) for item, row in rows]
 
 
 def withdraw(book: Book, author: str) -> int:

@@ -1,11 +1,15 @@
 """Which items matter most to the scores, and how far the unlabelled ones can still move them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from analysis.measures.scores import item_weights, scale_of, score_lists, top_items
+from analysis.labelling.design import Draw
+from analysis.labelling.progress import MeanScore, mean_scores
+from analysis.labelling.sample import Sample
+from analysis.labelling.weights import item_shares
+from analysis.measures.scores import scale_of, score_lists, top_items
 from analysis.study import Study
 
 
@@ -23,28 +27,24 @@ class Bounds:
 
 
 class Priority:
-    """`weights` gives each scored item's share of the mean scores, heaviest first."""
+    """`weights` gives each scored item's share of the mean scores, heaviest first, and `sizes` that in the queue."""
 
     def __init__(self, study: Study) -> None:
-        study = replace(study, labels=study.labels.iloc[:0])
-        self._scale = scale_of(study)
-        self._rows: dict[str, pd.DataFrame] = {}
-        shares: list[pd.Series[float]] = []
-        # Each kind of page has a finding of its own, so 26,000 searches must not drown 500 home pages.
-        for observation, pages in study.pages.groupby("observation"):
-            part = replace(study, pages=pages)
-            if not (rows := top_items(part)).empty:
-                self._rows[str(observation)] = rows[["page", "component", "rank", "item"]]
-                weights = item_weights(part).set_index("item")["weight"]
-                shares.append(weights / weights.sum())
-        total = pd.concat(shares).groupby(level=0).sum() / len(shares) if shares else pd.Series(dtype=float)
-        ordered = total.round(12).sort_values(ascending=False, kind="stable")
-        self.weights: dict[str, float] = dict(zip(ordered.index, ordered.tolist(), strict=True))
+        self._study, self._rows = study, top_items(study)[["page", "component", "rank", "item"]]
+        shares = item_shares(study, self._rows)
+        self.weights: dict[str, float] = dict(zip(shares.index.tolist(), shares["weight"].tolist(), strict=True))
+        self.sizes: dict[str, float] = dict(zip(shares.index.tolist(), shares["size"].tolist(), strict=True))
 
     def bounds(self, labels: Mapping[str, str]) -> list[Bounds]:
-        found = []
-        for observation, rows in self._rows.items():
-            scores = score_lists(rows.assign(label=rows["item"].map(labels)), self._scale)
-            if scores["lowest"].notna().any():
-                found.append(Bounds(observation, float(scores["lowest"].mean()), float(scores["highest"].mean())))
-        return found
+        scores = score_lists(self._labelled(labels), scale_of(self._study))
+        means = scores.groupby(self._study.pages.set_index("page")["observation"])[["lowest", "highest"]].mean()
+        return [Bounds(*row) for row in means.dropna().itertuples()]
+
+    def means(
+        self, labels: Mapping[str, str], draws: Sequence[Draw], queue: Draw | None = None
+    ) -> tuple[Sample, list[MeanScore]]:
+        table = pd.DataFrame({"item": list(labels), "label": list(labels.values()), "source": "person"})
+        return mean_scores(replace(self._study, labels=table, draws=tuple(draws)), self._labelled(labels), queue)
+
+    def _labelled(self, labels: Mapping[str, str]) -> pd.DataFrame:
+        return self._rows.assign(label=self._rows["item"].map(labels))

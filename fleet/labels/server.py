@@ -58,7 +58,10 @@ class Labelling:
             raise UserError(f"{folder}: has no items to label yet")
         with Run(folder) as run:
             self._book, self._pictures, cards = Book(run), Pictures(run), read_cards(run)
-        self._desk = Desk(self._book, self._priority.weights, cards, sample_size)
+        weights = self._priority.weights
+        order = self._book.queues.hand_out(self._priority.sizes, self._book.tally().by_people()).order(weights)
+        self._draws = [queue.draw for queue in self._book.queues.read()]
+        self._desk = Desk(self._book, {item: weights[item] for item in order}, cards, sample_size)
         self._figuring = asyncio.Lock()
         self.token = _token(run.manifest.id)
 
@@ -112,8 +115,9 @@ class Labelling:
             tally = self._book.tally()
 
             def figures() -> dict[str, Any]:
-                bounds = self._priority.bounds({item: label for item, (label, _) in tally.by_people().items()})
-                return {"bounds": [*map(asdict, bounds)], "agreement": asdict(agreement(tally, self._book.items))}
+                labels = {item: label for item, (label, _) in tally.by_people().items()}
+                _, means = self._priority.means(labels, self._draws)
+                return {"means": [*map(asdict, means)], "agreement": asdict(agreement(tally, self._book.items))}
 
             return web.json_response(await asyncio.to_thread(figures))
 

@@ -9,17 +9,12 @@ from pathlib import Path
 from fleet.errors import UserError
 from fleet.labels.store import UNSIGNED, Act, Kind, LabelStore
 from fleet.labels.tally import same_person
-from fleet.outside.pages import labelled_rows, match_ids
+from fleet.outside.ids import Ids
+from fleet.outside.pages import labelled_rows
 from fleet.sheets import Row
-from fleet.sites import Site, find_site
 from fleet.store.manifest import Manifest
 from fleet.store.run import read_manifest
 
-_ALIASES = {
-    **dict.fromkeys(("item_id", "asin", "url_code", "video_id", "video", "url", "link", "id"), "item"),
-    **dict.fromkeys(("annotation", "class", "code"), "label"),
-    **dict.fromkeys(("labeller", "labeler", "annotator", "coder"), "labelled_by"),
-}
 _KINDS: dict[str, Kind] = {"model": "model", "settled": "settled"}
 
 
@@ -65,16 +60,18 @@ def _from_table(
     path: Path, into: Manifest, items: Collection[str], mapping: Mapping[str, str], author: str | None
 ) -> Brought:
     codebook = {each.code: each.meaning for each in into.experiment.codebook}
-    labelled = [
-        entry for entry in labelled_rows(path, codebook, mapping, _ALIASES) if entry[0]["source"].lower() != "planted"
-    ]
-    ids = resolve_ids({written: row for row, written, _ in reversed(labelled)}, items, find_site(into.experiment.site))
+    labelled = [entry for entry in labelled_rows(path, codebook, mapping) if entry.row["source"].lower() != "planted"]
+    ids = Ids(items, into.site())
     now = datetime.now(UTC)
     groups: defaultdict[tuple[Kind, str, datetime], dict[str, str]] = defaultdict(dict)
     given: dict[tuple[Kind, str, str], tuple[str, int]] = {}
     rows: dict[str, int] = {}
     for row, written, code in labelled:
-        item, kind = ids[written], _KINDS.get(row["source"].lower(), "imported")
+        try:
+            item = ids.item(written)
+        except ValueError as error:
+            raise row.error(str(error)) from error
+        kind = _KINDS.get(row["source"].lower(), "imported")
         # Not `author`: in a table of books, that is the book's.
         name = row["labelled_by"] or (author or "").strip() or UNSIGNED + path.name
         earlier, line = given.setdefault(
@@ -97,17 +94,3 @@ def _time(row: Row) -> datetime | None:
     except ValueError:
         return None
     return time if time.tzinfo else None
-
-
-def resolve_ids(written: Mapping[str, Row], items: Collection[str], site: Site) -> dict[str, str]:
-    """The item that each id or URL stands for. Lost leading zeros come from the run's `items`, or from the site."""
-    if not written:
-        return {}
-    matches = match_ids(items, dict.fromkeys(written, ""), next(iter(written.values())).path)
-    found = {text: item for item, text in matches.items()}
-    for text, row in sorted(written.items(), key=lambda entry: entry[1].line):
-        try:
-            found[text] = text if text in items else found.get(text) or site.item_id(text)
-        except ValueError as error:
-            raise row.error(str(error)) from error
-    return found

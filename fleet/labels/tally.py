@@ -50,8 +50,12 @@ class Tally:
                 found[item] = (next(iter(given.values())).label, "person" if here else "imported")
         return found | {item: (vote.label, "person") for item, vote in self.settled.items()}
 
+    def by_model(self) -> dict[str, str]:
+        """The accepted suggestions, also for items that people labelled."""
+        return {item: vote.label for item, vote in self.suggested.items() if vote.act.id in self.accepted}
+
     def counted(self, planted: Mapping[str, str]) -> dict[str, tuple[str, str]]:
         """People's labels, then accepted suggestions, then what a stand-in planted. A disputed item has none."""
         found = {item: (label, "planted") for item, label in planted.items()}
-        found |= {item: (vote.label, "model") for item, vote in self.suggested.items() if vote.act.id in self.accepted}
+        found |= {item: (label, "model") for item, label in self.by_model().items()}
         return {item: entry for item, entry in found.items() if item not in self.disputed} | self.by_people()

@@ -8,8 +8,11 @@ from pydantic import BaseModel
 
 from fleet.experiment.model import Experiment
 from fleet.plan.steps import Puppet
+from fleet.sites import Site, find_site
 
 FORMAT = 2
+NO_SITE = "unknown"
+"""The site of an imported run for which none was named."""
 
 
 class Amendment(BaseModel):
@@ -30,6 +33,7 @@ class Origin(BaseModel):
     sha256: str
     unit: str = "puppet"
     units: dict[str, str] = {}
+    factors: dict[str, tuple[str, ...]] = {}
 
 
 class Manifest(BaseModel):
@@ -54,6 +58,9 @@ class Manifest(BaseModel):
     amendments: tuple[Amendment, ...] = ()
     imported: Origin | None = None
     """Set if the results were gathered with another tool. Such a run has no captures, requests or times."""
+
+    def site(self) -> Site | None:
+        return None if self.imported and self.experiment.site == NO_SITE else find_site(self.experiment.site)
 
 
 def experiment_hash(experiment: Experiment) -> str:

@@ -133,8 +133,11 @@ def test_a_failed_analysis_leaves_the_earlier_report_and_a_new_one_leaves_other_
     out = write_report([run]).parent
     assert "no usable page" in (out / "index.html").read_text()
     (out / "notes.txt").write_text("mine")
+    (out / "tables" / "mine.csv").write_text("mine")
     before = contents(out)
     (out / "tables" / "stale.csv").touch()
+    with (out / ".report-files").open("a") as written:
+        written.write("\ntables/stale.csv")
     write_report([run])
     assert contents(out) == before
 

@@ -111,7 +111,7 @@ def test_a_workbook_keeps_its_other_sheets_and_its_dates_are_known(tmp_path):
     book.active.append(["my notes", "=1+1"])
     sheet = book.create_sheet("Queries")
     sheet.append(["Query"])
-    sheet.append([datetime.datetime(2027, 9, 11)])
+    sheet.append([datetime.date(2027, 9, 11)])
     book.save(tmp_path / "t.xlsx")
     (row,) = read_table(tmp_path / "t.xlsx", ["query"])
     assert (row["query"], row.dates) == ("2027-09-11", {"query"})

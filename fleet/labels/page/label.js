@@ -110,7 +110,7 @@ async function showFigures() {
     const figures = await ask("figures").then((reply) => reply.json()).catch(() => null);
     if (!figures) break;
     const { items, alpha, pairs } = figures.agreement;
-    $("bounds").replaceChildren(...figures.bounds.flatMap(bounds));
+    $("bounds").replaceChildren(...figures.means.flatMap(interval));
     $("agreement").replaceChildren(
       element("p", items ? `Krippendorff's alpha: ${figure(alpha)}, on ${items} shared.` : "No item has two people's labels yet."),
       ...pairs.map((pair) => element("p", `Cohen's kappa, ${pair.authors.join(" and ")}: ${figure(pair.kappa)}, on ${pair.items}.`)),
@@ -119,12 +119,13 @@ async function showFigures() {
   figuring = false;
 }
 
-function bounds({ observation, lowest, highest }) {
+function interval({ observation, value, low, high }) {
   const span = element("div"), scale = element("div", "", span);
   scale.className = "scale";
-  span.style.marginLeft = `${(lowest + 1) * 50}%`;
-  span.style.width = `${(highest - lowest) * 50}%`;
-  return [element("p", `${PAGES[observation]}: ${figure(lowest)} to ${figure(highest)}`), scale];
+  span.style.marginLeft = `${(low + 1) * 50}%`;
+  span.style.width = `${(high - low) * 50}%`;
+  const about = value === null || low === high ? "" : " (95% interval)";
+  return [element("p", `${PAGES[observation]}: ${figure(low)} to ${figure(high)}${about}`), scale];
 }
 
 // A class's key is its code where that is one character, so that 1 never stands for anything but class 1.

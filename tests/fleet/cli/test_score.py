@@ -77,3 +77,12 @@ def test_pages_without_a_score_are_null(score):
     pages = pd.DataFrame({"page": list("aabcd"), "rank": ["2", "1", "1", "1", ""], "item": ["x", "7", "y", "x", ""]})
     found = score(pages, pd.DataFrame({"item": ["007", "y"], "label": [1, 3]}))["pages"]
     assert [(page["score"], page["coverage"]) for page in found] == [(1, 0.5), (None, 1), (None, 0), (None, None)]
+
+
+def test_ids_are_matched_as_everywhere_and_a_label_that_matches_nothing_is_named(fleet, tmp_path):
+    items = ["https://www.amazon.com/dp/B071CV8CG2?th=1", "080442957X", "B000000001"]
+    (tmp_path / "p.csv").write_text("page,rank,item\n" + "".join(f"a,{n},{item}\n" for n, item in enumerate(items)))
+    (tmp_path / "l.csv").write_text("item,label\nB071CV8CG2,-1\n080442957x,1\nB000000001,0\nB000000002,1\n")
+    found = json.loads(fleet("score", "p.csv", "--labels", "l.csv", "--json", cwd=tmp_path).stdout)
+    assert found["pages"][0]["score"] == pytest.approx(-1 / 6)
+    assert found["unmatched"] == ["l.csv, row 5: B000000002"]

@@ -30,6 +30,7 @@ def test_a_file_as_people_save_it(run, saved, command):
     )
     done = json.loads(command("labels", "import", run, saved(text), "--json"))
     assert (done["added"], done["items"], done["seen"]) == (4, 4, 3)
+    assert [entry.partition(", ")[2] for entry in done["unmatched"]] == [f"row 9: {product(9)}"]
     wanted = {product(1): "1", product(2): "1", "0028638611": "2", product(9): "-1"}
     assert labels_of(run) == {item: (label, "imported") for item, label in wanted.items()}
     assert [act.author for act in LabelStore(run).read()] == ["file:theirs.csv"]
@@ -76,7 +77,7 @@ def test_an_export_is_filled_in_and_comes_back(run, tmp_path, command, ending):
     other = make_run(tmp_path / "other", search=[[product(1), product(3)]])
     assert "1 are model-labelled" in command("labels", "import", other, out)
     assert labels_of(run) == labels_of(other) == {product(1): ("-1", "person"), "0028638611": ("2", "imported")}
-    assert LabelStore(other).read()[0].time == LabelStore(run).read()[0].time.replace(microsecond=0)
+    assert LabelStore(other).read()[1].time == LabelStore(run).read()[0].time.replace(microsecond=0)
 
 
 def test_an_old_export_undoes_no_correction(run, saved, command):

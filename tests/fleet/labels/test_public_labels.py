@@ -11,8 +11,7 @@ import pytest
 from fleet.cli.labels import DEFAULT_MODEL
 from fleet.errors import UserError
 from fleet.labels import suggest
-from fleet.labels.priority import Priority
-from fleet.labels.sources import resolve_ids
+from fleet.outside.ids import Ids
 from fleet.sheets import read_table
 from fleet.sites import find_site
 from fleet.tables import load_study
@@ -42,13 +41,6 @@ def home_pages(data):
     return [list(page.values()) for page in pages.values()]
 
 
-def searches(data):
-    pages = defaultdict(list)
-    for row in rows_of(data / "derived_complete_serps.csv"):
-        pages[row["query"], row["qid"]].append(row["asin"])
-    return list(pages.values())
-
-
 def test_all_import_and_every_home_page_row_finds_its_label(data, tmp_path, command):
     run, products = make_run(tmp_path / "run", home=home_pages(data)), data / "juneja_all_unique_products.csv.gz"
     with pytest.raises(UserError, match=r"row 2: label '5'.*--map"):
@@ -62,33 +54,8 @@ def test_all_import_and_every_home_page_row_finds_its_label(data, tmp_path, comm
     assert study.items["item"].isin(labelled).sum() == len(study.items) == 554
     # The file's own column of ids, of which 106 have lost their zeros, leads to the same items with no run to help.
     rows = rows_of(data / "juneja_homepage_recommendations.csv.gz")
-    ids = resolve_ids({row["url_code"]: row for row in rows}, (), find_site("amazon"))
+    ids = {row["url_code"]: Ids((), find_site("amazon")).item(row["url_code"]) for row in rows}
     assert sum(ids[row["url_code"]] in labelled and ids[row["url_code"]] in row["url"] for row in rows) == 554
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("kind", ["home", "search"])
-def test_labelling_by_weight_tightens_the_bounds_sooner(data, tmp_path, kind):
-    pages = home_pages(data) if kind == "home" else searches(data)
-    study = load_study(make_run(tmp_path / "run", **{kind: pages}))
-    priority, labels = Priority(study), labels_in(data / "juneja_all_unique_products.csv.gz")
-
-    def needed(order, width):
-        low, high = 0, len(order)
-        while low < high:
-            middle = (low + high) // 2
-            (bounds,) = priority.bounds({item: labels[item] for item in order[:middle]})
-            low, high = (low, middle) if bounds.width <= width else (middle + 1, high)
-        return low
-
-    heaviest = list(priority.weights)
-    for width in (1.0, 0.5, 0.2):
-        ours, met = needed(heaviest, width), needed(study.items["item"].unique(), width)
-        by_lot = np.median([needed(random.Random(n).sample(heaviest, len(heaviest)), width) for n in range(21)])
-        print(
-            f"\n{kind}: {len(pages)} pages, {len(heaviest)} items, width {width}: {ours}, as met {met}, random {by_lot}"
-        )
-        assert ours < min(met, by_lot)
 
 
 @pytest.mark.long

@@ -3,9 +3,18 @@ from pathlib import Path
 import pytest
 
 from fleet.errors import UserError
-from fleet.outside.pages import match_ids, read_labels, read_mapping, read_pages
+from fleet.outside.pages import Labelled, match_labels, read_labels, read_mapping, read_pages
+from fleet.sheets import Row
 
-CODES = ["-1", "0", "1", "2"]
+CODES = dict.fromkeys(["-1", "0", "1", "2"], "")
+
+
+def codes_in(path, mapping):
+    return {item: entry.code for item, entry in read_labels(path, CODES, read_mapping([mapping], CODES)).items()}
+
+
+def matches_of(items, labelled):
+    return match_labels(items, {item: Labelled(Row(Path(), 2, {}), item, "1") for item in labelled})
 
 
 @pytest.fixture
@@ -19,7 +28,7 @@ def saved(tmp_path):
 
 def test_labels_as_people_type_them(saved):
     path = saved("Item;Label\na;+1\nb;\N{MINUS SIGN}1\nc;0,0E+00\nd;\ne;Off\na;1\n12.0;1\n")
-    assert read_labels(path, CODES, read_mapping(["OFF = 2"], CODES)) == {
+    assert codes_in(path, "OFF = 2") == {
         "a": "1",
         "b": "-1",
         "c": "0",
@@ -29,12 +38,18 @@ def test_labels_as_people_type_them(saved):
 
 
 def test_codes_can_be_swapped(saved):
-    assert read_labels(saved("item,label\na,1\nb,2"), CODES, read_mapping(["1=2,2=1"], CODES)) == {"a": "2", "b": "1"}
+    assert codes_in(saved("item,label\na,1\nb,2"), "1=2,2=1") == {"a": "2", "b": "1"}
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [("a,5", "row 2: label '5'.*--map"), ("a,1\na,0", "row 3.*row 2"), ("6.92648E+08,1", "spreadsheet has rounded")],
+    [
+        ("a,5", "row 2: label '5'.*--map"),
+        ("a,1\na,0", "row 3.*row 2"),
+        ("6.92648E+08,1", "spreadsheet has rounded"),
+        ("a,1\n#NAME?,1", r"row 3: item #NAME\? .* formula"),
+        ("080442957x,1\n080442957X,0", "row 3.*row 2"),
+    ],
 )
 def test_bad_labels(saved, rows, message):
     with pytest.raises(UserError, match=message):
@@ -70,13 +85,16 @@ def test_bad_pages(saved, rows, message):
         (["0012", "12"], ["12"], {"0012": "12", "12": "12"}),
         (["012", "12"], ["012", "12"], {"012": "012", "12": "12"}),
         (["012", "12X"], ["0012", "012X"], {}),
+        (["080442957X"], ["80442957x"], {"080442957X": "80442957x"}),
+        (["amazon.com/dp/B071CV8CG2/ref=1"], ["b071cv8cg2"], {"amazon.com/dp/B071CV8CG2/ref=1": "b071cv8cg2"}),
+        (["-aaaaaaaaaa", "-AAAAAAAAAA"], ["youtu.be/-aaaaaaaaaa"], {"-aaaaaaaaaa": "youtu.be/-aaaaaaaaaa"}),
     ],
 )
-def test_ids_match_across_lost_zeros(items, labelled, matches):
-    assert match_ids(items, dict.fromkeys(labelled, "1"), Path()) == matches
+def test_ids_match_however_they_were_written(items, labelled, matches):
+    assert matches_of(items, labelled) == matches
 
 
 @pytest.mark.parametrize(("items", "labelled"), [(["12"], ["012", "0012"]), (["012", "0012"], ["12"])])
 def test_an_ambiguous_id_is_refused(items, labelled):
-    with pytest.raises(UserError, match="012 or 0012"):
-        match_ids(items, dict.fromkeys(labelled, "1"), Path())
+    with pytest.raises(UserError, match="0012 or 012"):
+        matches_of(items, labelled)
