@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.frames import Floats, codes
 from analysis.inference.design import Design
-from analysis.inference.headline import corrected
+from analysis.inference.family import corrected
 from analysis.inference.means import compare_means
 from analysis.inference.trees import as_arrays
 from analysis.measures.adjust import unit_means

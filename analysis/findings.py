@@ -7,28 +7,34 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.caveats import caveats
-from analysis.frames import Floats
-from analysis.inference.headline import Assignment, corrected, list_similarity, semantic_similarity
+from analysis.frames import Floats, numbers
+from analysis.inference.assignment import Assignment
+from analysis.inference.estimates import estimates
+from analysis.inference.family import Declaration, corrected, headline_tests, withheld
 from analysis.inference.queries import query_tests
+from analysis.inference.similarity import list_similarity, semantic_similarity
 from analysis.inference.trees import published_arms, within_trees
 from analysis.measures import describe
-from analysis.measures.nodes import node_measures
 from analysis.measures.noise import noise_floor
 from analysis.measures.planted import planted_check
-from analysis.measures.puppets import measure_puppets
-from analysis.measures.scores import page_scores, top_items, weigh
+from analysis.measures.puppets import Measures, measure_puppets
+from analysis.measures.scores import page_scores, weigh
 from analysis.measures.semantics import NoVectors, node_vectors
 from analysis.papers.bootstrap import RESAMPLES
 from analysis.papers.marketplace import published_tests
-from analysis.results import Comparison, GroupTest, TreeTest
+from analysis.results import Comparison, Estimate, GroupTest, TreeTest
 from analysis.study import Study
+
+WIDEST_BOUNDS = 0.1
+"""Pages' own scores are described only if their bounds are on average no further apart than this."""
 
 
 @dataclass(frozen=True)
 class Findings:
-    """`headline` tests what was assigned at random and `observed` what was not; each is one family for Holm.
+    """`headline` tests the arms and `observed` other things; each is one family for Holm.
 
-    The tables are described where they are made: in scores, nodes, measures, describe, noise and planted.
+    The observations in `partial` have too few labels for anything that takes single pages' scores as they are.
+    `labelling` says in words how the labels were used. The tables are described where they are made, in `measures`.
     """
 
     scores: pd.DataFrame
@@ -47,6 +53,11 @@ class Findings:
     attrition: pd.DataFrame
     planted: pd.DataFrame
     notes: tuple[str, ...]
+    estimates: tuple[Estimate, ...]
+    declaration: Declaration
+    partial: frozenset[str]
+    labelling: str
+    ended: bool
 
 
 def findings(
@@ -54,33 +65,39 @@ def findings(
 ) -> Findings:
     """`model` is the spaCy model's name or folder; the seed and the model are the study's unless given."""
     seed = study.seed if seed is None else seed
-    scores, nodes, notes = page_scores(study), node_measures(study), []
+    measures, assignment = Measures(study), Assignment.of(study, resamples, seed)
+    scores, nodes, notes = page_scores(study), measures.nodes, []
     try:
-        vectors = node_vectors(study, model or study.vectors)
+        vectors = node_vectors(measures.cut, model or study.vectors)
     except NoVectors as error:
         vectors = {}
         notes.append(f"Semantics were not measured: {error}.")
-    items = top_items(study)[["page", "component", "rank", "item", "label", "rating", "rating_count"]]
+    if measures.cut is not study:
+        notes.append(
+            f"Some lists were short, so views, entropy and semantics are of the first {measures.cut.top} "
+            "recommendations of each node that has so many."
+        )
+    items = measures.items[["page", "component", "rank", "item", "label", "rating", "rating_count"]]
     of_page = study.pages.set_index("page")
     items = items.assign(observation=items["page"].map(of_page["observation"]), sort=items["page"].map(of_page["sort"]))
-    results, rated = items[items["observation"] == "search"], describe.rated_items(study, items)
-    shown, means = weigh(items, {}), measure_puppets(study, scores, nodes)
+    shown, means = weigh(items, {}), measure_puppets(measures)
 
-    assignment = Assignment(study.puppets, study.factors, resamples, seed)
-    tests = []
-    for measure, rows in means.groupby("measure", sort=False):
-        tests += assignment.test_means(str(measure), rows.set_index("puppet")["value"])
-    if vectors:
-        tests += assignment.test_similarity("semantics", semantic_similarity(nodes, vectors))
-    for observation, pages in scores.groupby("observation", sort=False):
-        measure = f"{observation}_lists"
-        declared = any(name.startswith(f"{measure}:") for name in study.declared_tests)
-        if study.protocol == "search" or declared or pages["score"].isna().all():
-            tests += assignment.test_similarity(measure, list_similarity(pages, shown))
+    # Labelled items are seldom a fair part of a page, so only the estimates and tests may rest on few of them.
+    widths = (scores["highest"] - scores["lowest"]).groupby(scores["observation"]).mean()
+    partial = frozenset(name for name in measures.scored if widths[name] > WIDEST_BOUNDS)
+    whole = scores.assign(score=scores["score"].mask(scores["observation"].isin(partial)))
+    described = items[~items["observation"].isin(partial)] if partial else items
+    results, rated = described[described["observation"] == "search"], describe.rated_items(study, described)
+
+    declaration = Declaration.of(study, assignment)
+    treated = scores[numbers(scores["day"]) > study.baseline_days] if study.baseline_days else scores
+    similarities = {f"{name}_lists": list_similarity(rows, shown) for name, rows in treated.groupby("observation")}
+    similarities |= {"semantics": semantic_similarity(nodes, vectors)} if vectors else {}
+    tests = headline_tests(measures, assignment, declaration, similarities)
 
     if study.protocol == "search":
-        observed, trees = query_tests(scores, resamples, seed), []
-        published = published_tests(study, scores, describe.with_stances(study, results), rated)
+        observed, trees = query_tests(study.pages, measures.of("search"), resamples, seed), []
+        published = published_tests(study, whole, describe.with_stances(study, results), rated)
     else:
         table, published = _tree_nodes(0, nodes, vectors), []
         observed, halves = within_trees(table, resamples, seed)
@@ -91,18 +108,23 @@ def findings(
         nodes=nodes,
         vectors=vectors,
         puppet_means=means,
-        headline=corrected(tests, study.declared_tests),
-        observed=corrected(observed),
-        published=tuple(published),
-        published_trees=tuple(trees),
+        headline=tests,
+        observed=corrected(observed) if study.ended else withheld(observed),
+        published=tuple(published) if study.ended else (),
+        published_trees=tuple(trees) if study.ended else (),
         rank_shares=describe.rank_shares(study, results),
         rated_items=rated,
         label_table=describe.label_table(study, items),
-        bounds=describe.bounds(scores),
-        noise=noise_floor(scores, shown, seed),
+        bounds=describe.bounds(whole),
+        noise=noise_floor(whole, shown, seed),
         attrition=lost,
         planted=planted_check(study, means),
-        notes=(*notes, *caveats(study, tests, scores, lost)),
+        notes=(*notes, *caveats(study, tests, declaration, lost)),
+        estimates=estimates(measures, assignment),
+        declaration=declaration,
+        partial=partial,
+        labelling=sample.describe() if (sample := measures.sample) and not sample.labelled.all() else "",
+        ended=study.ended,
     )
 
 
@@ -117,7 +139,7 @@ def pooled(
     if len({len(vector) for run in runs for vector in run.vectors.values()}) > 1:
         nodes["semantics"] = None  # vectors of different models cannot be compared
     paired, published = within_trees(nodes, resamples, seed)
-    return corrected(paired), tuple(published)
+    return (corrected(paired), tuple(published)) if all(run.ended for run in runs) else (withheld(paired), ())
 
 
 def _tree_nodes(run: int, nodes: pd.DataFrame, vectors: Mapping[str, Floats]) -> pd.DataFrame:

@@ -6,6 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
+from analysis.inference.declared import Declared, Kind
+
 MEASURES = {
     "search": "SERP-MS of search results",
     "home": "FSERP-MS of home pages",
@@ -18,7 +20,7 @@ MEASURES = {
     "node_lists": "similarity of recommendations",
 }
 
-Interval = Literal["randomisation", "model", "simultaneous", "jackknife"]
+Interval = Literal["randomisation", "model", "simultaneous", "jackknife", "labelling", "bounds"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Effect:
     """`first` minus `second`, with a 95% interval.
 
     The interval inverts the randomisation test, or is model-based: Student's t ("model"), Tukey's over all
-    pairs of levels ("simultaneous") or the jackknife. `standardised` is in standard deviations between units.
+    pairs of levels ("simultaneous") or the jackknife. It is "labelling" where it also allows for labels that are
+    not all known, and "bounds" where those leave no estimate, so that `difference` is NaN.
+    `standardised` is in standard deviations between units.
     """
 
     first: str
@@ -46,7 +50,9 @@ class Comparison:
 
     `effect` is the difference between two levels or, among more, the widest one; `contrasts` has every pair,
     with Holm's correction among them. For a similarity, `means` and `effect` are of "across" and "within".
-    A test is `exploratory` if the experiment declares its tests and this is not one.
+    A test is `exploratory` unless it was fixed when the run began. Where `against` is set, `factor` says who is
+    compared with it. `sides` are the groups compared, and `arms` their arms. `applied` is each side's share of
+    treatment actions that took effect, and `flagged` of flagged pages. With a `margin`, a small p says they are alike.
     """
 
     measure: str
@@ -64,10 +70,33 @@ class Comparison:
     exact: bool = False
     draws: int = 0
     note: str = ""
+    kind: Kind = "difference"
+    against: str | float | None = None
+    label: str | None = None
+    margin: float | None = None
+    sides: tuple[str, ...] = ()
+    arms: tuple[str, ...] = ()
+    applied: Mapping[str, float] = field(default_factory=dict)
+    flagged: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
-        return f"{self.measure}:{self.factor}"
+        return Declared(self.measure, self.kind, self.factor, label=self.label, margin=self.margin).name
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measure's mean over pages or, with `label`, that class's share of the items shown, with a 95% interval.
+
+    `value` is None where labels give only bounds. `group` is None for the whole run.
+    """
+
+    measure: str
+    label: str | None
+    group: Mapping[str, str] | None
+    value: float | None
+    low: float | None
+    high: float | None
 
 
 @dataclass(frozen=True)

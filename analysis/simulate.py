@@ -10,10 +10,16 @@ import pandas as pd
 from analysis.frames import Floats
 
 
-def crossed(factors: Mapping[str, Sequence[str]], blocks: int, replicates: int) -> pd.DataFrame:
-    """Puppets such that each block holds each combination of levels `replicates` times."""
-    cells = itertools.product(range(blocks), range(1, replicates + 1), itertools.product(*factors.values()))
-    rows = [(f"p{n}", "-".join(levels), str(block), tree, *levels) for n, (block, tree, levels) in enumerate(cells)]
+def crossed(
+    factors: Mapping[str, Sequence[str]], blocks: int, replicates: int, controls: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Puppets such that each block holds each combination of levels, and each control, `replicates` times."""
+    arms: list[tuple[str, Sequence[str | None]]] = [
+        ("-".join(levels) or "all", levels) for levels in itertools.product(*factors.values())
+    ]
+    arms += [(name, [None] * len(factors)) for name in controls]
+    cells = itertools.product(range(blocks), range(1, replicates + 1), arms)
+    rows = [(f"p{n}", arm, str(block), tree, *levels) for n, (block, tree, (arm, levels)) in enumerate(cells)]
     return pd.DataFrame(rows, columns=["puppet", "arm", "block", "replicate", *factors])
 
 

@@ -53,6 +53,8 @@ class Study:
     """`analysis.tests` as it stands now, if an amendment changed it."""
     baseline_days: int = 0
     """The first days, on which no puppet was treated."""
+    stopped: bool = False
+    """Unfinished, but declared never to go on."""
     imported: bool = False
     """Gathered with another tool, so the levels were not drawn here."""
     unit: str = "puppet"
@@ -67,3 +69,8 @@ class Study:
     and ended (epoch seconds), speedup, versions, pins, verification (as `fleet verify --json`; for a report
     only), footprint (counts by action, and requests), addresses, machines (each puppet's cluster nodes), clocks
     (each puppet's offset_s and uncertainty_s), planted (a rehearsal's `Planted` rows), label_quality."""
+
+    @property
+    def ended(self) -> bool:
+        """Whether no more pages will come, so that tests may be made."""
+        return self.finished or self.stopped

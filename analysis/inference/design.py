@@ -41,6 +41,11 @@ class Design:
         return counts
 
     @cached_property
+    def even(self) -> bool:
+        """Whether the levels that a stratum has are equally common in it."""
+        return bool(((self.counts == 0) | (self.counts == self.counts.max(axis=1, keepdims=True))).all())
+
+    @cached_property
     def assignments(self) -> int:
         return math.prod(_ways(tuple(row)) for row in self.counts.tolist())
 

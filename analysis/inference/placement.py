@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import Floats, codes, truths
+from analysis.inference.assignment import Assignment
+from analysis.inference.declared import Declared
 from analysis.inference.design import Design
-from analysis.inference.headline import Assignment
 from analysis.study import Study
 
 UNBALANCED = 0.5
@@ -52,7 +53,8 @@ def confounds(study: Study) -> Iterator[Confound]:
 def _designs(study: Study, with_data: pd.Index) -> Iterator[tuple[str, Sequence[str], pd.DataFrame, Design]]:
     assignment = Assignment(study.puppets, study.factors)
     for factor, levels in study.factors.items():
-        yield factor, levels, *assignment.design(factor, with_data)
+        keep, design = assignment.design(Declared("", factor=factor), truths(study.puppets["puppet"].isin(with_data)))
+        yield factor, levels, study.puppets[keep], design
     if study.protocol == "tree":
         sides = ["left", "right"]
         puppets = study.puppets[study.puppets["puppet"].isin(with_data) & study.puppets["block"].isin(sides)]

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.frames import codes, numbers
+from analysis.frames import Ints, codes, numbers
 from analysis.inference.design import Design
 from analysis.inference.means import compare_means
-from analysis.measures.adjust import unit_means
+from analysis.measures.measured import Means, Measured
 from analysis.papers.marketplace import STANCES
 from analysis.results import Comparison
 
@@ -16,27 +16,33 @@ MAX_DRAWS = 19_999
 """Fewer than for the headline: five sort orders make eleven tests, each with a stratum for every query."""
 
 
-def query_tests(scores: pd.DataFrame, draws: int, seed: int) -> list[Comparison]:
-    pages = scores[(scores["observation"] == "search") & scores["score"].notna()]
-    if pages.empty:
-        return []
-    draws = min(draws, MAX_DRAWS)
+def query_tests(pages: pd.DataFrame, scores: Measured, draws: int, seed: int) -> list[Comparison]:
+    """`scores` has a value for each row of `pages`."""
+    draws, tests = min(draws, MAX_DRAWS), []
     # Adjusting for puppet and day keeps a lost puppet or day from passing for an effect of the query.
-    means = unit_means(codes(pages, ["query", "sort"]), codes(pages, ["puppet", "day"]), pages["score"])
-    lists = pages.drop_duplicates(["query", "sort"]).assign(score=means.to_numpy())
-    tests = []
-    stanced = lists[lists["stance"].notna()]
-    if stanced["stance"].nunique() > 1:
-        of_queries = unit_means(stanced["query"], codes(stanced, ["sort"]), stanced["score"])
-        levels = pd.Index(list(STANCES)).get_indexer(pd.Index(numbers(stanced.drop_duplicates("query")["stance"])))
-        blank = Comparison("search", "stance", unit="query", randomised=False)
+    stanced = scores.known & pages["stance"].notna().to_numpy()
+    if pages.loc[stanced, "stance"].nunique() > 1:
+        queries, means = _means(pages, scores, stanced, ["query"], codes(pages, ["puppet", "day", "sort"]))
+        levels = pd.Index(list(STANCES)).get_indexer(pd.Index(numbers(queries["stance"])))
         design = Design(levels, np.zeros_like(levels), draws, seed)
-        tests.append(compare_means(blank, design, numbers(of_queries), list(STANCES.values())))
-    if lists["sort"].nunique() > 1:
+        tests.append(compare_means(_blank("stance"), design, means.values, list(STANCES.values()), means.error))
+    ordered = scores.known & pages["sort"].notna().to_numpy()
+    if pages.loc[ordered, "sort"].nunique() > 1:
+        lists, means = _means(pages, scores, ordered, ["query", "sort"], codes(pages, ["puppet", "day"]))
         levels, sorts = pd.factorize(lists["sort"])
-        blank = Comparison("search", "sort", unit="query", randomised=False)
-        found = compare_means(
-            blank, Design(levels, codes(lists, ["query"]), draws, seed), numbers(lists["score"]), list(sorts)
-        )
+        design = Design(levels, codes(lists, ["query"]), draws, seed)
+        found = compare_means(_blank("sort"), design, means.values, list(sorts), means.error)
         tests.append(replace(found, units=int((lists["query"].value_counts() > 1).sum())))
     return tests
+
+
+def _blank(factor: str) -> Comparison:
+    return Comparison("search", factor, unit="query", randomised=False)
+
+
+def _means(
+    pages: pd.DataFrame, scores: Measured, keep: np.ndarray, by: list[str], cell: Ints
+) -> tuple[pd.DataFrame, Means]:
+    unit, firsts = np.zeros(len(pages), dtype=np.intp), pages[keep].drop_duplicates(by)
+    unit[keep] = codes(pages[keep], by)
+    return firsts, scores.means(keep, unit, len(firsts), cell)

@@ -1,13 +1,15 @@
 """Randomisation tests of whether units at one level are more alike than units at different levels."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from analysis.frames import Floats, Ints
+from analysis.frames import Floats, Ints, numbers
 from analysis.inference.design import ALPHA, TIE, Design
+from analysis.measures.adjust import cells_of
 from analysis.results import Comparison, Effect
 
 NO_PAIRS = "there are no pairs both within and across levels that can be compared"
@@ -45,6 +47,20 @@ def vector_similarities(units: "pd.Series | Ints", cells: Ints, vectors: Floats)
     """The same, from one dense vector an observation."""
     row, feature = np.indices(vectors.shape).reshape(2, -1)
     return similarities(units, cells, row, feature, vectors.ravel())
+
+
+def semantic_similarity(nodes: pd.DataFrame, vectors: Mapping[str, Floats]) -> pd.DataFrame:
+    nodes = nodes[nodes["page"].isin(list(vectors))]
+    if nodes.empty:
+        return pd.DataFrame()
+    return vector_similarities(nodes["puppet"], cells_of(nodes), np.array([vectors[p] for p in nodes["page"].tolist()]))
+
+
+def list_similarity(pages: pd.DataFrame, weighed: pd.DataFrame) -> pd.DataFrame:
+    """How alike puppets' pages are, as cosines of their items' rank weights. It needs no labels."""
+    row = pd.Index(pages["page"]).get_indexer(pd.Index(weighed["page"]))
+    item, weight = pd.factorize(weighed["item"])[0], numbers(weighed["weight"])
+    return similarities(pages["puppet"], cells_of(pages), row[row >= 0], item[row >= 0], weight[row >= 0])
 
 
 def compare_similarity(blank: Comparison, design: Design, similarity: Floats, blocks: Ints) -> Comparison:

@@ -10,7 +10,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from analysis.frames import Floats, Ints, numbers
+from analysis.frames import Floats, Ints, codes, numbers
+
+
+def cells_of(pages: pd.DataFrame) -> Ints:
+    """Pages that puppets of one block were shown together."""
+    return codes(pages, ["block", "step"])
 
 
 def unit_means(units: "pd.Series | Ints", cells: Ints, values: "pd.Series | Floats") -> pd.Series:

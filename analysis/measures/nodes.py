@@ -1,5 +1,7 @@
 """The measures of a node: popularity and channel entropy of its recommendations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,25 @@ def recommendations(study: Study) -> pd.DataFrame:
     """The first `top` ranked items of each usable node."""
     items = usable_items(study, "node")
     return items[numbers(items["rank"]) <= study.top]
+
+
+def at_equal_length(study: Study) -> Study:
+    """The study with every node cut to one length, since a longer list has more channels, and other views.
+
+    That is the length which nine in ten nodes of each arm reach, and half of those of each step. The few that are
+    shorter are left without items, so that one stub does not cut all the others.
+    """
+    lengths = recommendations(study).groupby("page").size()
+    if lengths.nunique() < 2:
+        return study
+    nodes = with_arms(study, study.pages[["page", "step", "puppet"]].join(lengths.rename("length"), "page", "inner"))
+    length = min(
+        nodes.groupby("arm")["length"].quantile(0.1, interpolation="nearest").min(),
+        nodes.groupby("step")["length"].quantile(0.5, interpolation="higher").min(),
+    )
+    return replace(
+        study, top=int(length), items=study.items[~study.items["page"].isin(lengths.index[lengths < length])]
+    )
 
 
 def node_measures(study: Study) -> pd.DataFrame:

@@ -1,16 +1,17 @@
 """From runs and their findings to a report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
 
 from analysis.findings import pooled
-from analysis.report import headline, machines, methods, plots, quality, search, tree, words
+from analysis.inference.declared import is_similarity
+from analysis.report import estimates, headline, machines, methods, plots, quality, search, tree, words
 from analysis.report.document import Behind, Block, Figure, Finding, Report, Row, Section, Table
 from analysis.report.plain import finding
-from analysis.report.run import Analysed, is_similarity
+from analysis.report.run import Analysed
 from analysis.results import Comparison
 
 FORMAT = 1
@@ -27,7 +28,7 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
         one for run, found in zip(runs, own, strict=True) for one in found if not (together and _positional(run, one))
     ]
     opening: list[Block] = [*told, *together]
-    if opening:
+    if any(one.facts["p"] is not None for one in [*told, *together]):
         opening += [headline.NO_EVIDENCE + (" Each run's tests are corrected by themselves." if several else "")]
     if any(is_similarity(one.facts["measure"]) for one in [*told, *together]):
         opening += ["Similarity across groups minus that within them is below 0 when groups see different things."]
@@ -45,6 +46,7 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
         "resamples": resamples,
         "warnings": warnings,
         "verification": [{"run": run.name, **run.study.methods.get("verification", {})} for run in runs],
+        "estimates": [{"run": run.name, **asdict(one)} for run in runs for one in run.found.estimates],
         "findings": [
             {"run": name, "text": f"{one.headline} {one.detail}", "evidence": one.evidence, **one.facts}
             for name, found in [*zip((run.name for run in runs), own, strict=True), (None, together)]
@@ -65,7 +67,7 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
 
 
 def _positional(run: Analysed, one: Finding) -> bool:
-    return run.study.protocol == "tree" and not one.facts["randomised"]
+    return run.study.protocol == "tree" and not one.facts["sides"]
 
 
 def _subtitle(run: Analysed) -> str:
@@ -76,16 +78,24 @@ def _subtitle(run: Analysed) -> str:
 def _warnings(run: Analysed) -> Iterator[str]:
     study, usable = run.study, run.pages["usable"].eq(True)
     verified = study.methods.get("verification") or {}
-    if not study.finished:
-        yield "This run is unfinished. The report covers the pages so far, and its numbers will change."
+    if not study.ended:
+        yield (
+            "This run is unfinished. The report covers the pages so far, and its numbers will change. Tests wait until "
+            "it has ended; if it will not go on, `fleet analyze --final` makes them."
+        )
+    elif not study.finished:
+        yield "This run was stopped before its end. Its tests hold only if its results played no part in that."
     if verified.get("harmed_captures") or (study.finished and verified.get("ok") is False):
         yield "This run failed verification. Read Attrition and Methods before using any number."
     if not usable.any():
         yield "The run has no usable page, so nothing was measured."
     elif study.protocol == "search" and run.pages["score"].isna().all():
-        yield "No page has a score, for want of labels. Only the tests of which items were shown could be made."
-    elif study.protocol == "search" and (coverage := run.pages["coverage"].mean()) < 0.9:
-        yield f"Only {words.share(coverage)} of a page's items are labelled on average. See the bounds under Labels."
+        yield "No page has a score, for want of labels. Only the tests of which items were shown can be made."
+    elif run.found.labelling:
+        yield run.found.labelling
+    if run.found.partial:
+        yield "Figures of single pages' scores, and the published tests of them, are left out until more is labelled."
+    yield from quality.delivery_warnings(run)
     yield from machines.warnings(run)
     if study.events["kind"].eq("amendment").any():
         yield "The experiment was amended while it ran. See Methods."
@@ -99,6 +109,7 @@ def _sections(run: Analysed, analysis: Mapping[str, Any]) -> list[Section]:
     return [
         *([headline.planted_section(run)] if run.study.simulated else []),
         headline.tests_section(run),
+        *estimates.sections(run),
         *(search if run.study.protocol == "search" else tree).sections(run),
         *quality.sections(run),
         methods.section(run, analysis),

@@ -5,10 +5,11 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from analysis.inference.declared import is_similarity, observation_of
 from analysis.report import plots, words
 from analysis.report.document import Behind, Block, Column, Finding, Section, Table
 from analysis.report.plain import INTERVALS, finding
-from analysis.report.run import AXES, Analysed, is_similarity, observation_of
+from analysis.report.run import AXES, Analysed
 from analysis.results import Comparison, Effect
 
 NO_EVIDENCE = (
@@ -47,24 +48,40 @@ def scale(run: Analysed) -> list[str]:
 def tests_table(name: str, caption: str, tests: Sequence[Comparison], behind: Callable[[Comparison], Behind]) -> Table:
     fields = ["measure", "factor", "unit", "units", "randomised", "p", "p_adjusted", "smallest_p", "exact", "draws"]
     frame = pd.DataFrame(
-        [{**_effect(test.effect), **{key: getattr(test, key) for key in fields}} for test in tests],
-        columns=[*fields[:2], *_EFFECT, *fields[2:]],
+        [{**_effect(test.effect), **_named(test), **{key: getattr(test, key) for key in fields}} for test in tests],
+        columns=[*fields[:2], *_EFFECT, *fields[2:], "exploratory", "test", "kind", "label", "margin"],
     )
-    links = {(test.measure, test.factor): behind(test) for test in tests}
+    links = {test.name: behind(test) for test in tests}
     columns = (
-        Column("Measure", "measure", measure_name),
-        Column("Factor", "factor"),
+        *_NAMED,
         Column("n", "units", words.count),
         *_EFFECT_COLUMNS,
         *_P_COLUMNS,
         Column("Least p", "smallest_p", words.p_value),
     )
-    return Table(name, caption, frame, columns, lambda row: links[row["measure"], row["factor"]])
+    return Table(name, caption, frame, columns, lambda row: links[row["test"]])
 
 
 @words.textual
-def measure_name(measure: str) -> str:
-    return AXES.get(measure, measure)
+def measure_name(measure: str, label: str | None = None) -> str:
+    return AXES.get(measure, measure) if words.unknown(label) else f"Share labelled {label} ({measure} pages)"
+
+
+@words.textual
+def _compared(factor: str, kind: str, margin: float | None) -> str:
+    kind += "" if words.unknown(margin) else f" ± {margin:g}"
+    return words.text(factor if kind == "difference" else f"{factor} ({kind})")
+
+
+_NAMED = (
+    Column("Measure", ("measure", "label"), measure_name),
+    Column("Factor", ("factor", "kind", "margin"), _compared),
+)
+
+
+def _named(test: Comparison) -> dict[str, object]:
+    keys = ("measure", "factor", "kind", "label", "margin", "exploratory")
+    return {key: getattr(test, key) for key in keys} | {"test": test.name}
 
 
 def _effect(effect: Effect | None) -> dict[str, object]:
@@ -76,13 +93,11 @@ def tests_section(run: Analysed) -> Section:
     blocks: list[Block] = []
     if headline:
         blocks += [
-            "Puppets were drawn into arms at random. Each headline test draws them again in every way that the design "
-            "allows, or in a sample of ways, so its unit is the puppet and not the page. Holm's correction covers "
-            f"{'the declared tests' if run.study.declared_tests else 'all of them'}.",
+            _how_tested(run),
             tests_table(
                 "headline",
-                "Headline randomisation tests. n counts puppets; “least p” is the smallest that the design can give. "
-                "Among more than two levels the widest difference is shown.",
+                f"Headline tests. The unit (n) is the {run.study.unit}; “least p” is the smallest that the design can "
+                "give. Among more than two levels the widest difference is shown.",
                 headline,
                 run.behind_test,
             ),
@@ -95,22 +110,30 @@ def tests_section(run: Analysed) -> Section:
     return Section("tests", "Tests", blocks or ["The run has nothing to compare."])
 
 
+def _how_tested(run: Analysed) -> str:
+    study = run.study
+    said = "Puppets were drawn into arms at random. Each headline test draws them again"
+    if study.imported:
+        said = "The levels were not drawn here. Each headline test shuffles them"
+    return (
+        f"{said} in every way that the design allows, or in a sample of ways, so its unit is the {study.unit} and not "
+        "the page. Holm's correction covers "
+        f"{'the declared tests' if run.found.declaration.frozen else 'all that could give p below 0.05'}."
+    )
+
+
 def _levels(run: Analysed, tests: Sequence[Comparison]) -> list[Table]:
     tests = [test for test in tests if not is_similarity(test.measure)]
-    named = (Column("Measure", "measure", measure_name), Column("Factor", "factor"))
     means = pd.DataFrame(
-        [(t.measure, t.factor, level, mean) for t in tests for level, mean in t.means.items()],
-        columns=["measure", "factor", "level", "mean"],
+        [{**_named(t), "level": level, "mean": mean} for t in tests for level, mean in t.means.items()]
     )
-    pairs = pd.DataFrame(
-        [{"measure": t.measure, "factor": t.factor, **_effect(pair)} for t in tests for pair in t.contrasts]
-    )
+    pairs = pd.DataFrame([{**_named(t), **_effect(pair)} for t in tests for pair in t.contrasts])
     tables = [
         Table(
             "level-means",
-            "The mean of each level, as the tests take it.",
+            "The mean of each level's units. The tests also allow for pages that a unit lacks.",
             means,
-            (*named, Column("Level", "level"), Column("Mean", "mean", words.number)),
+            (*_NAMED, Column("Level", "level"), Column("Mean", "mean", words.number)),
             lambda row: run.behind_levels(observation_of(row["measure"]), row["factor"], row["level"]),
             folded=True,
         ),
@@ -118,7 +141,7 @@ def _levels(run: Analysed, tests: Sequence[Comparison]) -> list[Table]:
             "contrasts",
             "Every pair of levels, with Holm's correction among the pairs of one test.",
             pairs,
-            (*named, *_EFFECT_COLUMNS, Column("In s.d.", "standardised", words.number), *_P_COLUMNS),
+            (*_NAMED, *_EFFECT_COLUMNS, Column("In s.d.", "standardised", words.number), *_P_COLUMNS),
             lambda row: run.behind_levels(observation_of(row["measure"]), row["factor"], row["first"], row["second"]),
             folded=True,
         ),
@@ -126,14 +149,15 @@ def _levels(run: Analysed, tests: Sequence[Comparison]) -> list[Table]:
     tables.append(
         Table(
             "puppet-means",
-            "Each puppet's mean, adjusted for the pages that it lost. These are what the headline tests compare.",
+            "Each puppet's mean, and that mean adjusted for the pages that the puppet lacks.",
             run.found.puppet_means,
             (
-                named[0],
+                Column("Measure", "measure", measure_name),
                 Column("Puppet", "puppet"),
                 Column("Arm", "arm"),
                 Column("Pages", "pages", words.count),
                 Column("Mean", "value", words.number),
+                Column("Adjusted", "adjusted", words.number),
             ),
             lambda row: run.behind(observation_of(row["measure"]), puppet=row["puppet"]),
             folded=True,

@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.inference.declared import digest
 from analysis.report import machines, words
 from analysis.report.document import Block, Column, Section, Table
 from analysis.report.provenance import KINDS
 from analysis.report.run import Analysed
 
 _POLICIES = ("straggler", "lost_puppet", "block_dropped", "missed_slot", "late_slot")
-_RECORD = ("run", "site", "contact", "experiment_sha256", "engine", "speedup", "versions", "pins")
+_RECORD = ("run", "site", "contact", "experiment_sha256", "engine", "speedup", "versions", "pins", "imported")
 
 
 def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
@@ -24,6 +25,7 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
     blocks: list[Block] = [
         _design(run),
         *_procedure(run),
+        _inference(run),
         *_timing(methods.get("verification") or {}),
         *machines.clocks(run),
         *machines.placement(run),
@@ -43,6 +45,13 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
 
 def _design(run: Analysed) -> str:
     study, methods = run.study, run.study.methods
+    if study.imported:
+        factors = [f"{words.spaced(name)} ({', '.join(levels)})" for name, levels in study.factors.items()]
+        return (
+            f"The results of {words.counted(len(study.puppets), 'puppet')} were gathered with another tool and "
+            f"imported, so how they were timed and captured is not known here. They differ in "
+            f"{words.listed(factors) or 'no factor'}, which went with each {study.unit} and was not drawn here."
+        )
     site = methods.get("site") or "the site"
     said = f"{words.counted(len(study.puppets), 'puppet')} in {words.counted(study.puppets['arm'].nunique(), 'arm')} "
     said += f"visited {f'an invented stand-in for {site}' if study.simulated else site}"
@@ -71,10 +80,11 @@ def _procedure(run: Analysed) -> Iterator[str]:
     if not counts:
         return
     if study.protocol == "search":
-        said = (
-            f"Over {words.counted(pages['day'].nunique(), 'day')} the puppets searched for "
-            f"{words.counted(pages['query'].nunique(), 'query', 'queries')} in "
-            f"{words.counted(pages['sort'].nunique(), 'sort order')}. The first {study.top} "
+        nouns = {"day": ("day",), "query": ("query", "queries"), "sort": ("sort order",)}
+        spans = [words.counted(n, *noun) for column, noun in nouns.items() if (n := pages[column].nunique())]
+        said = f"The searches span {words.listed(spans)}. " if spans else ""
+        said += (
+            f"The first {study.top} "
             f"{'organic items' if study.adverts == 'organic' else 'items, adverts included,'} of a list were scored."
         )
     else:
@@ -91,6 +101,23 @@ def _procedure(run: Analysed) -> Iterator[str]:
             f" Exact views or descriptions were fetched afterwards for {words.counted(len(study.details), 'video')}."
         )
     yield f"{said} {words.listed(counts)} were usable."
+
+
+def _inference(run: Analysed) -> str:
+    study, declared = run.study, run.found.declaration
+    said = ["No test was declared, so each factor and control was tested on each measure."]
+    if declared.frozen:
+        names = words.listed(test.name for test in declared.frozen)
+        said = [f"The tests declared at the start were {names} (SHA-256 {digest(declared.frozen)})."]
+    if declared.later:
+        said.append(f"Added by amendment, and so exploratory: {words.listed(test.name for test in declared.later)}.")
+    if study.baseline_days:
+        said.append(
+            f"No puppet was treated until after day {study.baseline_days}. Estimates and tests between arms are of "
+            "the later days; a test of change subtracts each puppet's mean over the earlier ones."
+        )
+    said.append("Tests are made only once a run has ended, so earlier looks at its report raise no false alarms.")
+    return " ".join(filter(None, [*said, run.found.labelling]))
 
 
 def _timing(verified: Mapping[str, Any]) -> Iterator[str]:
@@ -187,7 +214,8 @@ def _assignment(run: Analysed) -> Table:
     names = ["puppet", "arm", *(["block", "replicate", "wave"] if run.study.protocol == "tree" else [])]
     columns = [Column({"block": "Path", "replicate": "Tree"}.get(name, name.title()), name) for name in names]
     kind = "node" if run.study.protocol == "tree" else "search"
-    caption = "The draw of puppets into arms."
+    columns += [Column(run.study.unit, run.study.unit)] if run.study.unit not in names else []
+    caption = "The puppets and their arms." if run.study.imported else "The draw of puppets into arms."
     return Table("puppets", caption, frame, columns, lambda row: run.behind(kind, puppet=row["puppet"]), folded=True)
 
 

@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from analysis.inference.declared import is_similarity
 from analysis.report import words
 from analysis.report.document import Figure
 from analysis.report.drawing import FAINT, FILL, INK, Easel, series
 from analysis.report.plain import LEVEL
-from analysis.report.run import AXES, is_similarity
+from analysis.report.run import AXES
 from analysis.results import Comparison
 
 BOXES = "Boxes span the quartiles, with the median; whiskers reach the 5th and 95th percentiles."
@@ -89,24 +90,26 @@ def boxes(panel: Axes, groups: Mapping[str, Any], shift: float = 0, width: float
 
 
 def effects(easel: Easel, name: str, tests: Sequence[Comparison]) -> list[Figure]:
-    measures: dict[str, list[Comparison]] = {}
+    measures: dict[tuple[str, str | None], list[Comparison]] = {}
     for test in tests:
         if test.effect:
-            measures.setdefault(test.measure, []).append(test)
+            measures.setdefault((test.measure, test.label), []).append(test)
     if not measures:
         return []
 
     def draw(canvas: Canvas) -> None:
         heights = [len(members) + 0.2 for members in measures.values()]
         panels = canvas.subplots(len(measures), squeeze=False, height_ratios=heights).flat
-        for panel, (measure, members) in zip(panels, measures.items(), strict=True):
+        for panel, ((measure, label), members) in zip(panels, measures.items(), strict=True):
             names = []
             for index, test in enumerate(members):
                 effect, p = test.effect, test.p_adjusted
                 assert effect is not None
                 pair = " − ".join(words.short(level, 16) for level in (effect.first, effect.second))
                 pair = pair.replace("depth ", "") if test.factor == "depth" else pair
-                names.append(words.short(test.factor, 20) + ("" if is_similarity(measure) else f": {pair}"))
+                name = words.short(test.factor, 20) + ("" if is_similarity(measure) else f": {pair}")
+                name = name if test.against is None or is_similarity(measure) else pair
+                names.append(name if test.kind == "difference" else f"{name} ({test.kind})")
                 if effect.low is not None and effect.high is not None:
                     panel.plot([effect.low, effect.high], [index, index], color=INK, marker="|")
                 face = INK if p is not None and p <= LEVEL else "white"
@@ -114,9 +117,12 @@ def effects(easel: Easel, name: str, tests: Sequence[Comparison]) -> list[Figure
             panel.axvline(0, color=FAINT, linewidth=0.8, linestyle="--", zorder=0.9)
             rows(panel, names, 60)
             compact_axis(panel.xaxis, 7)
-            panel.set_xlabel(f"{AXES[measure]}: {'across minus within' if is_similarity(measure) else 'difference'}")
+            axis = AXES[measure] if label is None else f"Share labelled {words.short(label, 16)} ({measure} pages)"
+            panel.set_xlabel(f"{axis}: {'across minus within' if is_similarity(measure) else 'difference'}")
 
     caption = "Effects with their 95% intervals, which are not corrected. Filled points are the findings with evidence."
+    if all(test.p is None for test in tests):
+        caption = "The differences so far. None has been tested."
     return [easel.figure(name, caption, sum(0.62 + 0.2 * len(members) for members in measures.values()), draw)]
 
 

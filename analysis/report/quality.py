@@ -70,8 +70,8 @@ def _labels(run: Analysed) -> Iterator[Block]:
             Column("Highest", "highest", words.number),
         )
         caption = (
-            "Label coverage and bounds. An unlabelled item is never taken as 0: the score is of the labelled items, "
-            "and the bounds are the least and most that the mean could be once all are labelled."
+            "Label coverage and bounds. The bounds are the least and most that the mean could be once all items are "
+            "labelled. The mean score is of the labelled items, and is given only where those are nearly all."
         )
         complete = bool(run.found.bounds["coverage"].eq(1).all())
         yield Table("bounds", caption, run.found.bounds, columns, lambda row: _of_arm(run, row), folded=complete)
@@ -95,13 +95,30 @@ def label_sources(run: Analysed) -> str:
         else:
             among = f" of {words.counted(quality['compared'], 'item')}" if quality.get("compared") else " of items"
             said.append(f"{model} agreed with a person on {words.share(quality['model_accuracy'])}{among}.")
-        said.append("The intervals do not allow for wrong labels.")
+        said.append(
+            "Estimates and tests use the model's labels only as corrected by people's; the figures of single pages, "
+            "the label tables and the published method take them as they are."
+        )
     names = {"alpha": "Krippendorff's alpha", "kappa": "kappa"}
     if agreement := [
         f"{name} {words.number(quality[key])}" for key, name in names.items() if quality.get(key) is not None
     ]:
         said.append(f"Agreement between labellers: {words.listed(agreement)}.")
     return " ".join(said)
+
+
+def delivery_warnings(run: Analysed) -> Iterator[str]:
+    done = run.study.treatments.merge(run.study.puppets[["puppet", "arm"]], on="puppet")
+    applied = done["result"].isin(["applied", "already_listed"]).groupby(done["arm"]).mean()
+    if len(short := applied[applied < 1].sort_values(kind="stable")):
+        yield (
+            f"Not every treatment action is known to have taken effect: {words.shares(short.to_dict())} did. Puppets "
+            "are analysed as assigned, so effects may look smaller than they are. See Treatments applied."
+        )
+    pages = run.pages[run.pages["usable"].eq(True)]
+    flagged = (pages["flags"].notna() & pages["flags"].ne("")).groupby(pages["arm"]).mean()
+    if len(some := flagged[flagged > 0].sort_values(ascending=False, kind="stable")):
+        yield f"Flagged pages count in the results: {words.shares(some.to_dict())}. Methods lists the flags."
 
 
 def _treatments(run: Analysed) -> list[Block]:

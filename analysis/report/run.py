@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.findings import Findings
+from analysis.inference.declared import is_similarity, observation_of
 from analysis.papers.marketplace import STANCES
 from analysis.report import words
 from analysis.report.document import Behind
@@ -26,15 +27,6 @@ AXES = {
     "home_lists": "Similarity of home pages",
     "node_lists": "Similarity of recommendations",
 }
-
-
-def observation_of(measure: str) -> str:
-    kind = measure.removesuffix("_lists")
-    return kind if kind in ("search", "home") else "node"
-
-
-def is_similarity(measure: str) -> bool:
-    return measure == "semantics" or measure.endswith("_lists")
 
 
 @dataclass(frozen=True)
@@ -68,6 +60,9 @@ class Analysed:
         return pages
 
     def scored(self, observation: str, value: str = "score") -> pd.DataFrame:
+        """The pages whose values may be described one by one."""
+        if value == "score" and observation in self.found.partial:
+            return self.pages[:0]
         return self.pages[(self.pages["observation"] == observation) & self.pages[value].notna()]
 
     @cached_property
@@ -105,8 +100,10 @@ class Analysed:
         return self.behind(observation, **({column: wanted} if wanted and column in self.pages else {}))
 
     def behind_test(self, test: Comparison) -> Behind:
+        if test.arms:
+            return self.behind(observation_of(test.measure), arm=test.arms)
         levels: Iterable[str] = test.means
         if is_similarity(test.measure):
             sides = {"path": ("left", "right"), "depth": ("1", words.text(self.pages["depth"].max()))}
-            levels = self.study.factors.get(test.factor, ()) if test.randomised else sides.get(test.factor, ())
+            levels = sides.get(test.factor, ())
         return self.behind_levels(observation_of(test.measure), test.factor, *levels)

@@ -56,7 +56,7 @@ def sections(run: Analysed) -> list[Section]:
     for number, factor in enumerate(run.factors, 2):
         name = f"q{number}-{words.slug(factor)}"
         tests = [test for test in run.found.headline if test.factor == factor]
-        caption = "Headline method: randomisation tests, with the puppet as the unit (n)."
+        caption = f"Headline method: randomisation tests, with the {run.study.unit} as the unit (n)."
         blocks = [
             *search_plots.by_factor(run, factor, name),
             *search_plots.home_by_day(run, factor, name),
@@ -87,6 +87,8 @@ def _queries(run: Analysed) -> list[Table]:
     searches = run.pages[run.pages["observation"] == "search"]
     if searches.empty:
         return []
+    if "search" in run.found.partial:
+        searches = searches.assign(score=float("nan"))
     each = searches.groupby("query", sort=False)
     frame = each.agg(stance=("stance", "first"), scored=("score", "count"), score=("score", "mean")).reset_index()
     columns = (

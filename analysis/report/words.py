@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -99,6 +99,11 @@ def share(value: Any) -> str:
     if 0.999 < value < 1:
         return "> 99.9%"
     return "< 0.1%" if 0 < value < 0.001 else f"{value:.1%}"
+
+
+def shares(of: Mapping[Any, float], most: int = 6) -> str:
+    named = [f"{share(value)} in “{text(name)}”" for name, value in of.items()]
+    return listed(named if len(named) <= most else [*named[: most - 1], f"some in {len(named) - most + 1} more"])
 
 
 @textual

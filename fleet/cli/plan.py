@@ -1,4 +1,5 @@
 import json
+import time
 from dataclasses import asdict
 from typing import Annotated
 
@@ -9,17 +10,19 @@ def command(
     experiment: Annotated[str, typer.Argument(metavar="EXP", help="A shipped experiment's name, or a file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
 ) -> None:
-    """Check an experiment, and show its timetable, requests, memory and disk."""
+    """Check an experiment, and show its timetable, requests, memory, disk and power."""
     import psutil
     from rich.console import Console
     from rich.filesize import decimal
     from rich.table import Table
 
+    from analysis.inference.verdict import verdict
     from fleet.experiment.load import load_experiment
+    from fleet.experiment.planned import planned
     from fleet.experiment.short import shortened
     from fleet.plan import room
     from fleet.plan.build import compile_plan
-    from fleet.plan.estimate import check_fit, estimate, waves_for
+    from fleet.plan.estimate import check_fit, check_limits, estimate, waves_for
     from fleet.readiness import missing_for_live
     from fleet.sites import find_site
 
@@ -30,11 +33,13 @@ def command(
     plan = compile_plan(written, site, waves=waves)
     needs = estimate(plan)
     check_fit(written, needs.stretches)
+    check_limits(written, plan, time.time())
     missing = missing_for_live(written, site)
     expected, live = room.expected(plan), room.allowed(plan)
     short = shortened(written)
     short_plan = compile_plan(short, site, waves=waves_for(short, memory_bytes))
     rehearsal = room.expected(short_plan, short.rehearsal.planted.get("page_kb", 0))
+    power = verdict(planned(written))
     if as_json:
         summary = {
             "puppets": len(plan.puppets),
@@ -46,6 +51,7 @@ def command(
             **asdict(expected),
             "short_rehearsal": asdict(rehearsal),
             "keep_free": asdict(live),
+            "power": power,
             "missing_for_live": missing,
         }
         print(json.dumps(summary))
@@ -53,7 +59,8 @@ def command(
 
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(written.title or written.name, style="bold")
-    arms = Table("puppet", "arm", "block", "replicate", "wave", title=f"Assignment (seed {written.seed})")
+    title = f"Assignment (seed {written.seed})" if written.seeded else "An example: each run draws its own arms"
+    arms = Table("puppet", "arm", "block", "replicate", "wave", title=title)
     for puppet in plan.puppets:
         arms.add_row(puppet.name, puppet.arm, puppet.block, str(puppet.replicate), str(puppet.wave))
     title = f"Timetable ({written.timezone})" + (f", each of {plan.days} days" if plan.days > 1 else "")
@@ -76,5 +83,6 @@ def command(
     ):
         sizes.add_row(name, f"{taken.memory_bytes / 2**30:.1f} GiB", decimal(taken.disk_bytes))
     console.print(sizes)
+    console.print(f"Power: {power}", soft_wrap=True)
     if missing:
         console.print("A live run still needs:", *(f"\n- {line}" for line in missing))

@@ -1,14 +1,44 @@
 """The `[analysis]` table of an experiment."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Discriminator, Field, Tag
 
 from fleet.experiment.section import Section
+
+
+class PlannedTest(Section):
+    """A test that needs more than "measure:factor" or "measure:control" to state."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    measure: str
+    kind: Literal["difference", "amplification", "equivalence", "change"] = "difference"
+    factor: str | None = None
+    """Alone, its levels are compared with each other."""
+    level: str | None = None
+    """The level of `factor` that is compared with `against`; all puppets but the controls unless set."""
+    against: str | float | None = None
+    """A control arm or another level; for amplification, also a share or score."""
+    label: str | None = None
+    """A class of the codebook, whose share of the items shown is tested in place of the score."""
+    margin: Annotated[float, Field(gt=0)] | None = None
+    """For equivalence: the smallest difference that would matter, in the measure's own units."""
+
+
+def _form(written: Any) -> str:
+    return "[table]" if isinstance(written, dict | PlannedTest) else "[name]"
+
+
+# Told apart first, so that a mistake in a table is not also reported as a bad name.
+_Test = Annotated[Annotated[str, Tag("[name]")] | Annotated[PlannedTest, Tag("[table]")], Discriminator(_form)]
 
 
 class Analysis(Section):
     adverts: Literal["organic", "as_shown"] = "organic"
     """Score the organic results, or the page as shown."""
-    tests: tuple[str, ...] = ()
-    """The tests that Holm's correction covers, as "measure:factor"; all that the design has unless set."""
+    tests: tuple[_Test, ...] = ()
+    """The tests that Holm's correction covers, as "measure:factor", "measure:control" or tables; unless set,
+    each factor and each control on each measure. They are frozen when the run starts."""
     vectors: str = "en_core_web_md"
     """The spaCy model, by name or folder, that gives document vectors."""

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from fleet.errors import UserError
 from fleet.experiment.arms import arms_of, merged, puppet_count
+from fleet.experiment.declared import faults_of_tests
 from fleet.experiment.model import MAX_PUPPETS, Experiment, Settings
 from fleet.experiment.section import Section
 from fleet.monitoring import receivers
@@ -66,9 +67,7 @@ def _faults(experiment: Experiment, site: Site) -> Iterator[str]:
     arms = arms_of(experiment)
     for key, names in {"controls": [a.name for a in arms], "codebook": [c.code for c in experiment.codebook]}.items():
         yield from _twice(key, names)
-    for test in experiment.analysis.tests:
-        if test.partition(":")[2] not in experiment.factors:
-            yield f"analysis.tests: {test!r} is not MEASURE:FACTOR with one of the experiment's factors"
+    yield from faults_of_tests(experiment)
     if experiment.address_service and not experiment.address_service.startswith("https://"):
         yield "address_service: must begin with https://"
     if experiment.tree and not isinstance(experiment.site, str):

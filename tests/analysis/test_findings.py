@@ -32,13 +32,14 @@ def trees(tree_study, word_vectors):
 def test_the_bubble_is_found_on_home_pages_and_not_in_search(shop):
     tests = by_name(shop.headline)
     home = tests["home:treatment"]
-    assert len(tests) == 8
+    assert len(tests) == 12
     assert (home.units, home.exact, home.draws) == (12, True, 24**3)
     assert home.p < 0.05 < tests["search:treatment"].p
     assert (home.effect.first, home.effect.second, home.effect.interval) == ("pro", "anti", "simultaneous")
     assert home.effect.low > 0.9
     assert {(pair.interval, pair.p >= 0.25) for pair in home.contrasts} == {("model", True)}
-    assert any("search_only" in note for note in shop.notes)
+    assert tests["home:search_only"].smallest_p == 1 / 13
+    assert min(test.p_adjusted / test.p for test in shop.headline if test.p < 0.01) <= 8
 
 
 def test_stance_and_sort_are_tested_by_query(shop):
@@ -61,6 +62,16 @@ def test_the_same_seed_gives_the_same_findings(shop, shop_study):
     for field in fields(shop):
         if isinstance(table := getattr(shop, field.name), pd.DataFrame):
             pd.testing.assert_frame_equal(table, getattr(again, field.name), check_exact=True)
+
+
+def test_lists_are_compared_at_equal_length(tree_study):
+    def first(length, of):
+        items = tree_study.items
+        return replace(tree_study, items=items[(items["rank"] <= length) | ~items["item"].str.startswith(of)])
+
+    one_arm, both = (findings(first(3, of), 99, model=NO_MODEL) for of in ("niche", ""))
+    assert one_arm.headline[:2] == both.headline[:2]
+    assert any("first 3" in note for note in one_arm.notes)
 
 
 def test_a_study_with_no_labels_still_has_a_finding(shop_study):

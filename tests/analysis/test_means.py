@@ -12,6 +12,8 @@ from statsmodels.stats.multitest import multipletests
 from analysis.inference.design import Design
 from analysis.inference.holm import holm
 from analysis.inference.means import compare_means
+from analysis.inference.model import Model
+from analysis.inference.redrawn import Redrawn
 from analysis.measures.adjust import unit_means
 from analysis.results import Comparison
 
@@ -26,7 +28,7 @@ def noise(size, seed=0):
     return np.random.default_rng(seed).normal(size=size)
 
 
-@pytest.mark.parametrize("sizes", [(4, 4), (3, 5), (2, 3, 3)])
+@pytest.mark.parametrize("sizes", [(4, 4), (3, 3, 3)])
 def test_one_stratum_agrees_with_scipys_enumeration(sizes):
     levels = np.repeat(range(len(sizes)), sizes)
     values = noise(len(levels)) + levels
@@ -36,6 +38,18 @@ def test_one_stratum_agrees_with_scipys_enumeration(sizes):
     )
     found = compare(levels, levels * 0, values)
     assert (found.p, found.draws) == (pytest.approx(expected.pvalue), len(expected.null_distribution))
+
+
+def test_unequal_arms_are_redrawn_with_welchs_statistic():
+    levels = np.repeat([0, 1], [4, 7])
+    values = noise(11) * (3 - 2 * levels) + levels
+
+    def welch(first, second, axis):
+        return np.abs(stats.ttest_ind(first, second, axis=axis, equal_var=False).statistic)
+
+    expected = stats.permutation_test((values[:4], values[4:]), welch, alternative="greater").pvalue
+    assert Redrawn(Model.of_levels(Design(levels, levels * 0))).p(values[:, None])[0] == pytest.approx(expected)
+    assert compare(levels, levels * 0, values).p >= expected
 
 
 def test_every_assignment_within_strata_is_drawn_once():

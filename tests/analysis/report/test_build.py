@@ -160,7 +160,7 @@ def test_an_unfinished_live_run_without_labels_says_so_and_is_not_marked_simulat
     )
     assert "This run is unfinished" in text(report)
     assert "No page has a score, for want of labels" in text(report)
-    assert "home-page items depends on “treatment”" in text(report)
+    assert "Not tested: whether the choice and order of home-page items depends on “treatment”" in text(report)
     assert not [
         name for name, file in of_kind(report, (".html", ".svg", ".tex")).items() if b"simulated:" in file.lower()
     ]
