@@ -4,35 +4,43 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from mitmproxy import connection, http
+from mitmproxy import http
 
 from proxy import elapsed
+from proxy.bodies import BODY_LIMIT
 from proxy.guard import Guard, Refusal
 from proxy.ledger import Departure, Ledger
 from proxy.metrics import Metrics
-from proxy.records import Filing, Recorder, url_of
+from proxy.pins import MISDIRECTED
+from proxy.records import Cut, Filing, Recorder, is_event_stream, url_of
 from proxy.store import Store
-from proxy.valve import Valve
+from proxy.upstream import Delivery
 
 MEDIA_TYPES = ("video/", "audio/")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Underway:
-    """A request that was let go. `cold` is its connection, if that was not open at the time."""
+    """A request that was let go. `passed` is a copy of a body that the browser gets as it comes."""
 
     filing: Filing
-    cold: connection.Server | None
+    passed: bytearray | None = None
+    omitted: str | None = None
+
+    def copy(self, chunk: bytes) -> bytes:
+        if self.passed is not None:
+            self.passed += chunk
+            if len(self.passed) > BODY_LIMIT:
+                self.passed, self.omitted = None, "too_large"
+        return chunk
 
 
 class Capture:
-    def __init__(
-        self, store: Store, ledger: Ledger, guard: Guard, recorder: Recorder, valve: Valve, metrics: Metrics
-    ) -> None:
+    def __init__(self, store: Store, ledger: Ledger, guard: Guard, recorder: Recorder, metrics: Metrics) -> None:
         self._store, self._ledger, self._guard = store, ledger, guard
-        self._recorder, self._valve, self._metrics = recorder, valve, metrics
+        self._recorder, self._metrics = recorder, metrics
 
     @contextmanager
     def or_kill(self, flow: http.HTTPFlow) -> Iterator[None]:
@@ -64,50 +72,58 @@ class Capture:
             self._store.spool(filing.step, record, departs=True)
             if departure:
                 self._ledger.depart(departure)
-        flow.metadata["underway"] = Underway(filing, None if flow.server_conn.connected else flow.server_conn)
+        flow.metadata["underway"] = Underway(filing)
         self._metrics.requests.inc()
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if not (underway := flow.metadata.get("underway")):
             return
         assert flow.response
-        filing, response = underway.filing, flow.response
+        response = flow.response
         with self.or_kill(flow):
             self._metrics.responses.labels(f"{min(response.status_code // 100, 6)}xx").inc()
-            if filing.role:
-                with self._store.writing(durably=False):
-                    # On a new connection, the request had to wait for the handshake.
-                    if underway.cold:
-                        server = flow.server_conn
-                        opened = (server.timestamp_tls_setup or server.timestamp_tcp_setup or 0) - elapsed.wall_offset()
-                        self._ledger.left(flow.id, min(opened, elapsed.now()))
-                    self._ledger.answered(flow.id, response.status_code, elapsed.now())
-            if self._is_media(flow) and not filing.role:
-                self._record_response(flow, filing, "media")
+            if underway.filing.role:
+                self._note_answer(flow, underway)
+            if self._is_media(flow) and not underway.filing.role:
+                underway.omitted = "media"
+                self._record_response(flow, underway)
                 response.stream = self._count_streamed
+            elif response.stream:
+                underway.omitted = "too_large"
+            elif "content-length" not in response.headers or is_event_stream(response):
+                underway.passed, response.stream = bytearray(), underway.copy
+            if response.stream and underway.filing.role:
+                # The browser is about to show a page of which there is no record yet.
+                record = self._recorder.response(flow, underway.filing, cut="sidecar")
+                with self._store.writing(durably=False):
+                    self._store.unless_finished(flow.id, underway.filing.step, record)
 
     def response(self, flow: http.HTTPFlow) -> None:
         assert flow.response
-        if (underway := flow.metadata.get("underway")) and flow.response.stream != self._count_streamed:
+        flow.response.trailers = None  # Pages cannot read them, and mitmproxy cannot pass them on in HTTP/1.1.
+        if (underway := flow.metadata.get("underway")) and underway.omitted != "media":
             with self.or_kill(flow):
-                self._record_response(flow, underway.filing, "too_large" if flow.response.stream else None)
-                self._metrics.received_bytes.labels("stored").inc(len(flow.response.raw_content or b""))
+                self._record_response(flow, underway)
 
     def error(self, flow: http.HTTPFlow) -> None:
         if not (underway := flow.metadata.pop("underway", None)):
             return
-        cause = flow.error.msg if flow.error else "unknown"
+        cause, delivery = flow.error.msg if flow.error else "unknown", flow.metadata.get("delivery", Delivery())
         # The browser is to see a failed connection, not an error page of mitmproxy's that looks like the site's.
         _kill(flow)
         self._metrics.errors.inc()
-        no_connection = flow.server_conn is underway.cold
-        behind_valve = underway.filing.role == "key" and self._valve.waiting == {} and not flow.response
-        with self.or_kill(flow), self._store.writing(durably=underway.filing.role is not None):
-            if no_connection or behind_valve:
-                self._ledger.never_left(flow.id)
-                cause = f"never left: {cause}"
-            self._ledger.failed(flow.id, elapsed.now())
-            self._store.spool(underway.filing.step, self._recorder.failure(flow, underway.filing, time.time(), cause))
+        with self.or_kill(flow):
+            if flow.response and underway.omitted != "media":
+                self._record_response(flow, underway, "site" if delivery.broken_by_site else "browser")
+            with self._store.writing(durably=underway.filing.role is not None):
+                if delivery.at is None:
+                    self._ledger.never_left(flow.id)
+                    cause = f"never left: {cause}"
+                elif underway.filing.role:
+                    self._ledger.left(flow.id, delivery.at)
+                    self._ledger.failed(flow.id, elapsed.now())
+                failure = self._recorder.failure(flow, underway.filing, time.time(), cause)
+                self._store.spool(underway.filing.step, failure)
 
     def http_connect_error(self, flow: http.HTTPFlow) -> None:
         if flow.response and flow.response.status_code == 502:
@@ -120,12 +136,28 @@ class Capture:
     def _is_media(self, flow: http.HTTPFlow) -> bool:
         assert flow.response
         by_type = flow.response.headers.get("content-type", "").lower().startswith(MEDIA_TYPES)
-        return by_type or self._guard.media.match(flow.request.method, flow.request.url)
+        return by_type or self._guard.is_media(flow.request.method, flow.request.url)
 
-    def _record_response(self, flow: http.HTTPFlow, filing: Filing, omitted: str | None) -> None:
-        record = self._recorder.response(flow, filing, omitted)
-        with self._store.writing(durably=filing.role is not None):
-            self._store.spool(filing.step, record)
+    def _note_answer(self, flow: http.HTTPFlow, underway: Underway) -> None:
+        assert flow.response
+        with self._store.writing(durably=False):
+            if flow.response.status_code == MISDIRECTED:  # It reached a server that will not answer for the site.
+                self._ledger.never_left(flow.id)
+                underway.filing = replace(underway.filing, role=None)
+            else:
+                # It may have had to wait for a new connection.
+                self._ledger.left(flow.id, flow.metadata["delivery"].at)
+                self._ledger.answered(flow.id, flow.response.status_code, elapsed.now())
+
+    def _record_response(self, flow: http.HTTPFlow, underway: Underway, cut: Cut | None = None) -> None:
+        assert flow.response
+        if underway.passed is not None:
+            flow.response.raw_content, underway.passed = bytes(underway.passed), None
+        record = self._recorder.response(flow, underway.filing, underway.omitted, cut)
+        with self._store.writing(durably=underway.filing.role is not None):
+            self._store.spool(underway.filing.step, record)
+            self._store.finished(flow.id)
+        self._metrics.received_bytes.labels("stored").inc(len(flow.response.raw_content or b""))
 
     def _count_streamed(self, chunk: bytes) -> bytes:
         self._metrics.received_bytes.labels("streamed").inc(len(chunk))

@@ -30,7 +30,7 @@ class Control:
         calls = (self.ready, self.arm, self.held, self.release, self.ledger, self.close, self.spooled, self.forget)
         application = web.Application()
         more = (self.repin, self.hand_over, self.refused_hosts, self.mark, self.memory, self.clock, self.uptime)
-        for call in (*calls, *more, self.gap_left_s):
+        for call in (*calls, *more, self.gap_left_s, self.undelivered):
             application.router.add_post(f"/{call.__name__}", self._route(call))
         application.router.add_get("/metrics", self._show_metrics)
         application.router.add_get("/health", self._show_health)
@@ -92,6 +92,9 @@ class Control:
 
     async def gap_left_s(self, slot: str, gap_s: float) -> float:
         return max(0.0, self._ledger.gap_ends(Arming(slot=slot, gap_s=gap_s)) - elapsed.now())
+
+    async def undelivered(self) -> bool:
+        return self._ledger.undelivered()
 
     async def refused_hosts(self) -> list[str]:
         return self._ledger.recent_hosts()

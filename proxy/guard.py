@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
-from urllib.parse import unquote
+
+from proxy.spellings import Speller
 
 WEB_PORTS = (80, 443)
 # The last label starts with a letter, which rules out every way of writing an IP address.
@@ -28,15 +29,19 @@ class Refusal(StrEnum):
 
 
 class Patterns:
-    """Matches a request however its path is escaped, and whether or not it uses TLS."""
+    """Matches a request however its address is spelt, in either case, and whether or not it uses TLS."""
 
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self._patterns = [re.compile(pattern) for pattern in patterns]
+    def __init__(self, patterns: Iterable[str], speller: Speller) -> None:
+        self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+        self._speller = speller
 
-    def match(self, method: str, url: str) -> bool:
-        secure = re.sub(r"^http://([^/:]+)(:443(?=/))?", r"https://\1", url)
-        lines = {f"{method} {form}" for form in (url, secure, unquote(secure))}
-        return any(pattern.search(line) for pattern in self._patterns for line in lines)
+    def match(self, method: str, url: str, fields: Iterable[str] = ()) -> bool:
+        """A form's buttons can share one address, so the name of each of its `fields` is tried after the URL."""
+        if not self._patterns:
+            return False
+        endings = ("", *(f" {name}" for name in fields))
+        lines = (f"{method} {form}{ending}" for form in self._speller.spellings(url) for ending in endings)
+        return any(pattern.search(line) for line in lines for pattern in self._patterns)
 
 
 class Guard:
@@ -46,9 +51,10 @@ class Guard:
             host, _, port = entry.lower().partition(":")
             self._ports.setdefault(host, set()).update([int(port)] if port else WEB_PORTS)
         self._suffixes = tuple("." + wildcard.lower().removeprefix("*.") for wildcard in scope.get("wildcards", ()))
-        self._forbidden = Patterns(scope.get("forbidden", ()))
-        self.private = Patterns(scope.get("private", ()))
-        self.media = Patterns(scope.get("media", ()))
+        speller = Speller(scope.get("prefixes", ()))
+        self._forbidden = Patterns(scope.get("forbidden", ()), speller)
+        self.private = Patterns(scope.get("private", ()), speller)
+        self._media = [re.compile(pattern) for pattern in scope.get("media", ())]
         self._budget, self._end = budget, end
 
     def is_wildcard(self, host: str) -> bool:
@@ -61,9 +67,11 @@ class Guard:
         return None if port in self._ports.get(host, WEB_PORTS) else Refusal.PORT
 
     def check_request(self, method: str, url: str, fields: Iterable[str] = ()) -> Refusal | None:
-        """A form's buttons can share one address, so the name of each of its `fields` is tried after the URL."""
-        forms = (url, *(f"{url} {name}" for name in fields))
-        return Refusal.FORBIDDEN if any(self._forbidden.match(method, form) for form in forms) else None
+        return Refusal.FORBIDDEN if self._forbidden.match(method, url, fields) else None
+
+    def is_media(self, method: str, url: str) -> bool:
+        """By the address as it is given: in doubt, a body is stored."""
+        return any(pattern.search(f"{method} {url}") for pattern in self._media)
 
     def check_limits(self, requests_so_far: int, now: float) -> Refusal | None:
         if self._end is not None and now >= self._end:

@@ -61,6 +61,7 @@ class Ledger:
             self._end_unanswered()
             if not arming.closed:
                 self.forget_recent_hosts()
+                self._store.remember("undelivered", None)
         self.arming = arming
 
     def close(self) -> None:
@@ -107,7 +108,14 @@ class Ledger:
         )
 
     def never_left(self, flow: str) -> None:
+        for row in self._db.execute("SELECT step FROM sent WHERE flow = ? AND role = 'key'", [flow]).fetchall():
+            self._store.remember("undelivered", row["step"])
         self._db.execute("DELETE FROM sent WHERE flow = ?", [flow])
+
+    def undelivered(self) -> bool:
+        """Whether the browser has made the key request since the arming, and the site has still not taken it."""
+        step = self._store.recall("undelivered")
+        return step is not None and step == self.arming.step and not self.key_left()
 
     def answered(self, flow: str, status: int, at: float) -> None:
         self._db.execute(

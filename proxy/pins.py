@@ -7,12 +7,17 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from mitmproxy import http
+from mitmproxy.connection import Server
+from mitmproxy.tls import TlsData
+
 from proxy.config import Config, split_address
 from proxy.guard import Guard
 from proxy.store import Store
 from proxy.valve import Valve, ValvedTransport
 
 CONNECT_S = 15.0
+MISDIRECTED = 421
 
 
 async def look_up(host: str) -> list[str]:
@@ -72,7 +77,8 @@ def _is_public(address: str) -> bool:
 class Dialer:
     """Takes the place of the loop's `create_connection`.
 
-    mitmproxy goes on knowing each server by name, so it still reuses connections and checks certificates.
+    mitmproxy goes on knowing each server by name, so it still reuses connections and checks certificates. As an
+    addon, this also keeps track of which pins are dead: those that take no connection, fail at TLS, or answer 421.
     """
 
     def __init__(self, config: Config, pins: Pins, valve: Valve) -> None:
@@ -88,6 +94,22 @@ class Dialer:
             if host in moved:
                 transport.close()
 
+    def tls_failed_server(self, data: TlsData) -> None:
+        browser_waits = data.context.client.connected  # Otherwise it gave up first.
+        if browser_waits and isinstance(data.conn, Server) and data.conn.address:
+            self._note_dead(data.conn.address[0].lower())
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        assert flow.response
+        if flow.response.status_code == MISDIRECTED:
+            self._note_dead(flow.request.host.lower())
+        elif "delivery" in flow.metadata:  # A refusal of ours says nothing of the site.
+            self._pins.dead.discard(flow.request.host.lower())
+
+    def _note_dead(self, host: str) -> None:
+        if not self._config.upstream_proxy:
+            self._pins.dead.add(host)
+
     async def _dial(self, protocol: Any, host: str | None = None, port: int = 0, **options: Any) -> Any:
         if host is None:
             return await self._connect(protocol, **options)  # A relay, which brings its own socket.
@@ -99,9 +121,7 @@ class Dialer:
             async with asyncio.timeout(CONNECT_S):
                 transport, made = await self._connect(protocol, *address, **options)
         except OSError:
-            if not self._config.upstream_proxy:
-                self._pins.dead.add(host)
+            self._note_dead(host)
             raise
-        self._pins.dead.discard(host)
         self._open[transport] = host
         return ValvedTransport(transport, self._valve), made

@@ -4,7 +4,9 @@ import re
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from http.client import responses as reasons
 from io import BytesIO
+from typing import Literal
 from urllib.parse import quote
 
 from mitmproxy import http
@@ -19,6 +21,10 @@ from proxy.scrub import Scrubber
 DROPPED_HEADERS = {"content-encoding", "transfer-encoding", "proxy-authorization"}
 URL_HEADERS = {"referer", "location"}
 VISIBLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
+WHOLE_EVENTS = re.compile(rb".*(\r\n\r\n|\n\n|\r\r)", re.DOTALL)
+
+Cut = Literal["site", "browser", "sidecar"]
+"""Who ended a response before its end."""
 
 
 @dataclass(slots=True)
@@ -53,17 +59,29 @@ class Recorder:
         request = flow.request
         headers = {"WARC-Record-ID": _request_id(flow)} | ({"Fleet-Refused": refused} if refused else {})
         body = self._body(request, "hand_over" if filing.hand_over else "private" if filing.private else None, headers)
-        line = f"{request.method} {self._clean_url(request.path, filing) or '/'} {request.http_version}"
-        head = StatusAndHeaders(line, self._headers(request, body, filing), is_http_request=True)
-        return self._record("request", flow, filing, at, headers, head, body)
+        line = f"{request.method} {self._clean_url(request.path, filing) or '/'} HTTP/1.1"
+        fields = self._headers(request, body, filing)
+        if "host" not in request.headers:
+            fields.insert(0, ("Host", self._one_line(request.authority or request.host)))
+        head = StatusAndHeaders(line, fields, is_http_request=True)
+        return self._record("request", flow, filing, at, headers | _protocol(request), head, body)
 
-    def response(self, flow: http.HTTPFlow, filing: Filing, omitted: str | None = None) -> bytes:
+    def response(
+        self, flow: http.HTTPFlow, filing: Filing, omitted: str | None = None, cut: Cut | None = None
+    ) -> bytes:
+        """Of a body that was `cut`, only an event stream's whole events are kept."""
         response = flow.response
         assert response
-        headers = {"WARC-Concurrent-To": _request_id(flow)}
-        body = self._body(response, "hand_over" if filing.hand_over else omitted, headers)
-        line = f"{response.status_code} {self._one_line(response.reason)}".strip()
-        head = StatusAndHeaders(line, self._headers(response, body, filing), protocol=response.http_version)
+        headers = {"WARC-Concurrent-To": _request_id(flow)} | _protocol(response)
+        if cut and not (omitted or is_event_stream(response)):
+            omitted = "cut_off"
+        body = self._body(response, "hand_over" if filing.hand_over else omitted, headers, partly=bool(cut))
+        if cut:
+            body = events[0] if (events := WHOLE_EVENTS.match(body)) else b""
+            headers |= {"Fleet-Cut": cut, "WARC-Truncated": "disconnect"}
+        reason = self._one_line(response.reason) or reasons.get(response.status_code, "Unknown")
+        fields = self._headers(response, body, filing)
+        head = StatusAndHeaders(f"{response.status_code} {reason}", fields, protocol="HTTP/1.1")
         return self._record("response", flow, filing, response.timestamp_start, headers, head, body)
 
     def failure(self, flow: http.HTTPFlow, filing: Filing, at: float, cause: str) -> bytes:
@@ -101,7 +119,7 @@ class Recorder:
         writer.write_record(record)
         return bytes(writer.get_contents())
 
-    def _body(self, message: http.Message, omitted: str | None, headers: dict[str, str]) -> bytes:
+    def _body(self, message: http.Message, omitted: str | None, headers: dict[str, str], partly: bool = False) -> bytes:
         """The body to store. What was done to it is added to `headers`."""
         if not omitted:
             raw, encoding = message.raw_content or b"", message.headers.get("content-encoding", "")
@@ -109,7 +127,7 @@ class Recorder:
             if encoding:
                 headers["Fleet-Content-Encoding"] = self._one_line(encoding)
             try:
-                return self._scrubber.data(bodies.decode(raw, encoding))
+                return self._scrubber.data(bodies.decode(raw, encoding, partly=partly))
             except bodies.TooLarge:
                 omitted = "too_large"
             except bodies.Undecodable:
@@ -135,6 +153,15 @@ class Recorder:
 
     def _one_line(self, text: str) -> str:
         return quote(self._scrubber.text(text), safe=VISIBLE_ASCII + " ")
+
+
+def is_event_stream(response: http.Response) -> bool:
+    return bool(response.headers.get("content-type", "").lower().startswith("text/event-stream"))
+
+
+def _protocol(message: http.Message) -> dict[str, str]:
+    """Tools that replay archives read only HTTP/1.1, so every message is written as that, and this tells the truth."""
+    return {"WARC-Protocol": "h2" if message.is_http2 else "http/1.0" if message.is_http10 else "http/1.1"}
 
 
 def _request_id(flow: http.HTTPFlow) -> str:

@@ -28,6 +28,7 @@ from proxy.relay import start_relay
 from proxy.scrub import Scrubber, log_without_secrets
 from proxy.store import Store
 from proxy.trust import trusted_authorities
+from proxy.upstream import extend_mitmproxy
 from proxy.valve import Valve
 
 
@@ -40,14 +41,16 @@ async def serve(folder: Path) -> None:
     store, guard = Store(folder / "spool.sqlite"), Guard(config.scope, config.budget, config.end)
     ledger, pins = Ledger(store), Pins(store, guard, config.pins, config.stand_in)
     hold, valve, metrics, recorder = Hold(ledger), Valve(), Metrics(), Recorder(config.name, scrubber)
-    capture = Capture(store, ledger, guard, recorder, valve, metrics)
+    capture = Capture(store, ledger, guard, recorder, metrics)
     gate = Gate(store, ledger, guard, hold, valve, capture, recorder, metrics, config.token)
-    control = Control(store, ledger, hold, pins, Dialer(config, pins, valve), metrics, config.token)
+    dialer = Dialer(config, pins, valve)
+    extend_mitmproxy(valve)
+    control = Control(store, ledger, hold, pins, dialer, metrics, config.token)
 
     master, server = Master(Options()), proxyserver.Proxyserver()  # type: ignore[no-untyped-call]
     needed = (core.Core(), server, next_layer.NextLayer(), tlsconfig.TlsConfig(), upstream_auth.UpstreamAuth())
     master.options.update(confdir=str(_write_authority(config, folder)))  # type: ignore[no-untyped-call]
-    master.addons.add(*needed, gate, capture)  # type: ignore[no-untyped-call]
+    master.addons.add(*needed, gate, capture, dialer, valve)  # type: ignore[no-untyped-call]
     master.options.update(**_options(config, folder))  # type: ignore[no-untyped-call]
     if not await server.setup_servers():
         raise SystemExit(f"the sidecar cannot listen on {config.proxy}")

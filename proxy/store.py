@@ -26,6 +26,7 @@ CREATE TABLE IF NOT EXISTS sent (
 );
 CREATE INDEX IF NOT EXISTS sent_by_step ON sent (step);
 CREATE TABLE IF NOT EXISTS refused_hosts (step TEXT, host TEXT, PRIMARY KEY (step, host));
+CREATE TABLE IF NOT EXISTS unfinished (flow TEXT PRIMARY KEY, step TEXT, warc BLOB NOT NULL);
 """
 
 MIGRATIONS = (
@@ -60,6 +61,10 @@ class Store:
         newest = self.db.execute("SELECT coalesce(max(cursor), 0) FROM records").fetchone()[0]
         # On a machine whose clock is behind, new records must still come after those that were stored.
         self._cursor: int = max(newest, self.recall("forgotten", 0))
+        with self.writing(durably=False):
+            for row in self.db.execute("SELECT * FROM unfinished").fetchall():
+                self.spool(row["step"], row["warc"])
+                self.finished(row["flow"])
 
     @contextmanager
     def writing(self, *, durably: bool) -> Iterator[None]:
@@ -86,6 +91,13 @@ class Store:
         self.db.execute("INSERT INTO records VALUES (?, ?, ?, ?)", [self._cursor, step, departs, warc])
         if departs:
             self.remember("requests", self.requests + 1)
+
+    def unless_finished(self, flow: str, step: str | None, warc: bytes) -> None:
+        """Leave a record that is spooled at the next start, should this process die before `finished`."""
+        self.db.execute("REPLACE INTO unfinished VALUES (?, ?, ?)", [flow, step, warc])
+
+    def finished(self, flow: str) -> None:
+        self.db.execute("DELETE FROM unfinished WHERE flow = ?", [flow])
 
     def batch(self, cursor: int) -> Batch:
         self._cursor = max(self._cursor, cursor)

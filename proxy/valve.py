@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from mitmproxy.tls import TlsData
+
 from proxy import elapsed
 
 WAKE_EARLY_S = 0.02
@@ -17,12 +19,42 @@ class Valve:
         """The bytes kept from each connection while the valve is shut."""
         self.dropped: list[object] = []
         """The local addresses of connections that ended, with bytes unsent, while it was last shut."""
+        self._latest: object = None
+        self._greeting: set[object] = set()
+
+    @property
+    def shutting(self) -> object:
+        """None while it is open, and otherwise a token for `take_back`."""
+        return None if self.waiting is None else self._latest
+
+    def take_back(self, shutting: object, sockname: object) -> bool:
+        """End a connection that has failed. True if nothing written to it during that `shutting` was sent."""
+        if shutting is None or shutting is not self._latest:
+            return False
+        for transport in self.waiting or ():
+            if transport.get_extra_info("sockname") == sockname:
+                transport.abort()
+                return True
+        return sockname in self.dropped
+
+    def keeps(self, transport: asyncio.Transport) -> bool:
+        """A TLS handshake goes through, so that a connection made at the last moment is warm by the instant."""
+        return transport.get_extra_info("sockname") not in self._greeting
+
+    def tls_start_server(self, data: TlsData) -> None:
+        if data.conn.sockname:
+            self._greeting.add(data.conn.sockname)
+
+    def tls_established_server(self, data: TlsData) -> None:
+        self._greeting.discard(data.conn.sockname)
+
+    tls_failed_server = tls_established_server
 
     def shut_until(self, at: float) -> asyncio.Future[float]:
         """The future gives the time at which the bytes were sent."""
         loop = asyncio.get_running_loop()
         opened: asyncio.Future[float] = loop.create_future()
-        self.dropped = []
+        self.dropped, self._latest = [], opened
         if at <= elapsed.now():
             opened.set_result(elapsed.now())
         else:
@@ -52,7 +84,7 @@ class ValvedTransport:
         self._transport, self._valve = transport, valve
 
     def write(self, data: bytes) -> None:
-        if self._valve.waiting is None:
+        if self._valve.waiting is None or not self._valve.keeps(self._transport):
             self._transport.write(data)
         else:
             self._valve.waiting.setdefault(self._transport, bytearray()).extend(data)

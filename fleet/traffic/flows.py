@@ -71,6 +71,8 @@ class Flow:
             return f"refused: {refused}"
         if error := self._said("Fleet-Error"):
             return f"failed: {error}"
+        if cut_by := self._said("Fleet-Cut"):
+            return f"failed: cut off by the {cut_by}"
         return None if self.response else "unanswered"
 
     def as_json(self) -> dict[str, Any]:

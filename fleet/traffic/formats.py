@@ -31,13 +31,14 @@ def as_mitmproxy(flow: Flow, simulated: bool) -> http.HTTPFlow:
     made.id = flow.uuid
     line = (flow.request and flow.request.line) or "CONNECT / HTTP/1.1"
     method, path, version = (part.encode() for part in line.split(" ", 2))
+    version = _version(flow.request, version)
     authority = url.netloc.encode() if version != b"HTTP/1.1" or not flow.request else b""
     made.request = http.Request(
         address[0], address[1], method, url.scheme.encode(), authority, path, version, *_content(flow.request or first)
     )
     if response := flow.response:
         version, status, reason = f"{response.line} ".encode().split(b" ", 2)
-        made.response = http.Response(version, int(status), reason.strip(), *_content(response))
+        made.response = http.Response(_version(response, version), int(status), reason.strip(), *_content(response))
     if flow.trouble:
         made.error = Error(flow.trouble, flow.entries[-1].time)
     omitted = [
@@ -45,6 +46,11 @@ def as_mitmproxy(flow: Flow, simulated: bool) -> http.HTTPFlow:
     ]
     made.comment = "; ".join(filter(None, ["SIMULATED" if simulated else None, flow.id, flow.role, *omitted]))
     return made
+
+
+def _version(entry: Entry | None, written: bytes) -> bytes:
+    """Messages are stored as HTTP/1.1, whatever was spoken."""
+    return b"HTTP/2.0" if entry and entry.warc.get("WARC-Protocol") == "h2" else written
 
 
 def _content(entry: Entry) -> tuple[http.Headers, bytes, None, float, float]:

@@ -74,7 +74,11 @@ class HttpLink:
     async def report(self, attempt: str, timeout_s: float) -> Report | None:
         for wait_s in _polls(timeout_s):
             if packed := await self._call("puppet", "report", wait_s, attempt=attempt, timeout_s=wait_s):
-                return unpack(packed)
+                report = unpack(packed)
+                # A page's script may swallow the failure of its request, so the puppet need not know of it.
+                if report.error is None and json.loads(await self._call("sidecar", "undelivered")):
+                    return replace(report, error="not_delivered")
+                return report
             await self._call("sidecar", "ready")
         return None
 

@@ -70,7 +70,8 @@ class Ledger:
 @dataclass(frozen=True, slots=True)
 class Report:
     """What the puppet made of a task. `error` is None, or a short reason: "timeout", "browser_died",
-    "interrupted" (the puppet was restarted meanwhile), or the driver's own."""
+    "interrupted" (the puppet was restarted meanwhile), "not_delivered" (the site never took the key request),
+    or the driver's own."""
 
     documents: tuple[bytes, ...] = ()
     screenshot: bytes | None = None

@@ -6,15 +6,24 @@ from warcio.archiveiterator import ArchiveIterator
 
 from fleet.sites.base import Response
 
+MISDIRECTED = 421
+
 
 def responses(warc: bytes, step: str) -> tuple[Response, ...]:
-    """The step's key and follow-up responses, other HTML and JSON, bare receipts and errors, as they came."""
+    """The step's key and follow-up responses, other HTML and JSON, bare receipts and errors, as they came.
+
+    One that the browser gave up, or that came from the wrong server, is left out.
+    """
     found = []
     for record in ArchiveIterator(BytesIO(warc)):
         if record.rec_type != "response" or record.rec_headers["Fleet-Step"] != step:
             continue
         role, kind = record.rec_headers["Fleet-Role"], record.http_headers.get_header("Content-Type", "").lower()
         url, status = record.rec_headers["WARC-Target-URI"], int(record.http_headers.get_statuscode())
+        cut_by, omitted = record.rec_headers["Fleet-Cut"], record.rec_headers["Fleet-Omitted"]
+        if cut_by == "browser" or status == MISDIRECTED:
+            continue
         if role or "html" in kind or "json" in kind or status == 204 or status >= 400:
-            found.append(Response(url, status, record.raw_stream.read(), role))
+            cut = bool(cut_by) or omitted in ("undecodable", "too_large")
+            found.append(Response(url, status, b"" if cut else record.raw_stream.read(), role, cut))
     return tuple(found)

@@ -7,10 +7,12 @@ from urllib.parse import quote, quote_plus
 
 import brotli
 import pytest
+import trustme
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fleet.target import Target
 from proxy import bodies, hold
 from proxy.guard import Guard, Refusal
 from proxy.ledger import Ledger
@@ -74,6 +76,17 @@ def test_bodies_are_decoded_up_to_the_limit(name, pack, monkeypatch):
         bodies.decode(pack(b"ab" * 5001), name)
     with pytest.raises(bodies.Undecodable):
         bodies.decode(b"\xff" * 50, name)
+    packed = pack(bytes(range(256)) * 3)
+    for length in range(1, len(packed)):
+        with pytest.raises(bodies.Undecodable):
+            bodies.decode(packed[:length], name)
+
+
+def test_a_live_run_trusts_the_public_authorities_and_its_own_and_a_rehearsal_only_its_own():
+    own = trustme.CA().cert_pem.bytes().decode()
+    targets = Target(), Target(upstream_ca=own), Target(stand_in="127.0.0.1:1", upstream_ca=own)
+    public, live, rehearsal = (target.ssl_context().cert_store_stats()["x509"] for target in targets)
+    assert public > 50 and (live, rehearsal) == (public + 1, 1)
 
 
 @given(st.text(st.characters(codec="utf-8"), max_size=8))

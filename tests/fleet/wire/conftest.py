@@ -40,7 +40,9 @@ class Handler(BaseHTTPRequestHandler):
         seen.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append(seen)
         page = self.server.pages.get(self.path.partition("?")[0], (200, {}, b"<title>Page</title><p>A page."))
-        if page is None:
+        if page is None or callable(page):
+            if page:
+                page(self.wfile)
             self.close_connection = True
             return
         status, headers, body = page
@@ -61,7 +63,10 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="session")
 def site():
-    """`pages` maps a path to (status, headers, body), or to None to hang up. `seen` lists what arrived."""
+    """`pages` maps a path to (status, headers, body), to None to hang up, or to a function that writes the raw reply.
+
+    `seen` lists what arrived.
+    """
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("site.test", "*.media.test", "other.test").configure_cert(context)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)

@@ -1,4 +1,5 @@
 import json
+import select
 import socket
 import time
 import urllib.error
@@ -73,7 +74,7 @@ def test_an_oversized_request_is_refused_by_its_headers(wire, site):
 def test_the_sites_certificate_is_checked(wire, site):
     with pytest.raises(OSError):
         wire.send("/", host="wrong-name.test")
-    assert not site.seen
+    assert not site.seen and "wrong-name.test" in wire.ledger("any").dead_pins
 
 
 def test_a_wildcard_host_is_reached_from_the_source_address(wire, site):
@@ -86,6 +87,18 @@ def test_the_control_channel_needs_the_token_but_metrics_do_not(wire):
     with pytest.raises(urllib.error.HTTPError, match="401"):
         opener.open(urllib.request.Request(f"{base}/spooled", b'{"cursor": 0}', {"Authorization": "Bearer wrong"}))
     assert b'fleet_sidecar_refused_total{reason="budget"} 0.0' in opener.open(f"{base}/metrics").read()
+
+
+def test_mitmproxy_connects_to_the_pin_and_never_looks_the_name_up(new_wire, site):
+    """If mitmproxy stops connecting through `Dialer`, this name leads to 127.0.0.1."""
+    with socket.create_server(("127.0.0.1", 0)) as by_name:
+        port = by_name.getsockname()[1]
+        with socket.create_server(("127.0.0.9", port)) as by_pin:
+            wire = new_wire(target=Target(pins={"localhost": "127.0.0.9"}), scope=Scope((f"localhost:{port}",)))
+            with socket.create_connection(split_address(wire.sidecar.proxy), timeout=60) as tunnel:
+                tunnel.sendall(b"CONNECT localhost:%d HTTP/1.1\r\n\r\n" % port)
+                assert b" 200 " in tunnel.recv(4096)
+                assert select.select([by_name, by_pin], [], [], 30)[0] == [by_pin]
 
 
 def test_pins_budget_and_end_date_of_a_live_target(new_wire, site):
