@@ -5,10 +5,13 @@ import typer
 
 
 def command(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")]) -> None:
-    """Rebuild a run's tables from its raw captures, with today's parsers."""
+    """Rebuild a run's tables from its raw captures, with today's parsers. It also mends a damaged journal."""
     from fleet.reparse import reparse
-    from fleet.store.run import Run
 
-    with Run(run, writable=True) as opened:
-        count, changed = reparse(opened)
-    print(f"Read {count:,} results again; {changed:,} have another outcome. `fleet analyze` renews the report.")
+    done = reparse(run)
+    if done.mended:
+        kept = f" The damaged file is kept as {done.damaged_copy}." if done.damaged_copy else ""
+        print(f"The journal had {len(done.mended):,} faults, and was rebuilt.{kept}")
+    print(
+        f"Read {done.read:,} results again; {done.changed:,} have another outcome. `fleet analyze` renews the report."
+    )

@@ -8,13 +8,12 @@ import typer
 def command(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Check hashes only, and parse no page again.")] = False,
 ) -> None:
-    """Check a run against its plan, and its captures against their hashes. Exits with 1 if it is not sound."""
-    from fleet.store.run import Run
-    from fleet.verify import summary, verify
+    """Check a run's integrity and count its attrition. Exits with 1 if it is not sound."""
+    from fleet.traffic.text import inert
+    from fleet.verify import lines, verify_folder
 
-    with Run(run) as opened:
-        found = verify(opened)
-    lines = [summary(found), *(f"Not sound: {problem}" for problem in found["problems"])]
-    print(json.dumps(found) if as_json else "\n".join(lines))
+    found = verify_folder(run, read_captures=not quick)
+    print(json.dumps(found) if as_json else inert("\n".join(lines(found))))
     raise typer.Exit(0 if found["ok"] else 1)

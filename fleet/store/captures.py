@@ -17,13 +17,15 @@ from warcio.archiveiterator import WARCIterator
 from warcio.warcwriter import WARCWriter
 
 from fleet.plan.steps import Task
-from fleet.store.files import write_whole
+from fleet.store.files import OWNER_ONLY, write_whole
 from fleet.wire.clock import Clock
 from fleet.wire.link import Report, Sent
 
 # Level 19 saves 1 to 5% more in 15 times as long. Long-distance matching makes siblings a quarter larger.
 _LEVEL = 12
 _WINDOW_LOG = 27  # 128 MB, the most that `zstd -d` takes without being told.
+_SUFFIX = ".warc.zst"
+UNREADABLE = (OSError, zstandard.ZstdError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +93,29 @@ def compress(warc: bytes) -> bytes:
 
 def write_capture(folder: Path, path: str, warc: bytes, requests: int, steps: Sequence[str]) -> Capture:
     data = compress(warc)
-    write_whole(folder / path, data)
+    write_whole(folder / path, data, OWNER_ONLY)
     return Capture(path, hashlib.sha256(data).hexdigest(), len(data), requests, tuple(steps))
+
+
+def capture_paths(folder: Path) -> list[str]:
+    """Those on the disk. Hidden files are drafts, or a file manager's own."""
+    paths = sorted(folder.glob(f"captures/**/*{_SUFFIX}"))
+    return [path.relative_to(folder).as_posix() for path in paths if not path.name.startswith(".")]
+
+
+def step_of(path: str) -> str | None:
+    """None for a capture of what pages sent after their last step."""
+    parts = path.split("/")
+    return parts[2].removesuffix(_SUFFIX) if len(parts) == 3 else None
+
+
+def survey(warc: bytes) -> tuple[int, tuple[str, ...]]:
+    """How many requests it holds, and of which steps it has anything."""
+    requests, steps = 0, set()
+    for entry in WARCIterator(io.BytesIO(warc), no_record_parse=True):
+        requests += entry.rec_type == "request"
+        steps.add(entry.rec_headers.get_header("Fleet-Step"))
+    return requests, tuple(sorted(filter(None, steps)))
 
 
 def read_warc(path: Path) -> bytes:

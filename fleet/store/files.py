@@ -4,6 +4,8 @@ import hashlib
 import os
 from pathlib import Path
 
+OWNER_ONLY = 0o600
+
 
 def digest(path: Path) -> str:
     with path.open("rb") as file:

@@ -1,24 +1,40 @@
 """The journal: the plan, the intent before each step and the outcome after it."""
 
+import hashlib
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import time
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fleet.page import Page
 from fleet.plan.steps import Step, Task
 from fleet.store import migrations
 from fleet.store.captures import Capture
+from fleet.store.files import OWNER_ONLY
+from fleet.store.readonly import ReadOnly, connect
+from fleet.store.results import Result, Row
 from fleet.wire.link import Sent
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
+WHOLE_STEP = ""
+"""In place of a puppet, for the checksum of a step's plan."""
+# Checksums rest on these columns, in this order.
+_OF_A_TASK = (
+    "SELECT outcome, reason, flags, facts, ranked, capture, ended_at FROM results WHERE step = ? AND puppet = ?",
+    "SELECT number, role, method, url, sent_at, answered_at, status, gap_s FROM requests"
+    " WHERE step = ? AND puppet = ? ORDER BY number",
+    "SELECT component, position, rank, heading, item, title, sponsored, kind, fields FROM items"
+    " WHERE step = ? AND puppet = ? ORDER BY component, position",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,30 +51,27 @@ class Journal:
     """Write methods belong inside `transaction()`."""
 
     def __init__(self, path: Path, writable: bool = False) -> None:
-        # No write-ahead log: it needs shared memory, which a folder mounted into a container may not have.
-        # Readers ask for "rw" too, as the first to come after a crash must roll the last write back.
-        uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'rw'}"
-        self._db = sqlite3.connect(uri, uri=True, timeout=120, isolation_level=None)
-        self._db.row_factory = sqlite3.Row
-        if not writable:
-            migrations.show_as_current(self._db)
-            self._db.execute("PRAGMA query_only = true")
-        elif not self.rows("SELECT 1 FROM sqlite_master"):
-            self._db.executescript(f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()} COMMIT;")
+        self._reader = None if writable else ReadOnly(path)
+        if writable:
+            if not path.exists():
+                path.touch(OWNER_ONLY)
+            self._db = connect(path, "rw")
+            if not self.rows("SELECT 1 FROM sqlite_master"):
+                self._db.executescript(f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()} COMMIT;")
 
     @property
     def outdated(self) -> bool:
-        return migrations.outdated(self._db)
+        return self._read(migrations.outdated)
 
     def migrate(self) -> None:
         with self.transaction():
             migrations.migrate(self._db)
 
     def close(self) -> None:
-        self._db.close()
+        (self._reader or self._db).close()
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
-        return self._db.execute(sql, values).fetchall()
+        return self._read(lambda db: db.execute(sql, values).fetchall())
 
     def value(self, sql: str, *values: Any) -> Any:
         rows = self.rows(sql, *values)
@@ -67,13 +80,25 @@ class Journal:
     def frame(self, sql: str) -> "pd.DataFrame":
         import pandas as pd
 
-        cursor = self._db.cursor()
-        cursor.row_factory = None
-        rows = cursor.execute(sql).fetchall()
-        return pd.DataFrame.from_records(rows, columns=[column[0] for column in cursor.description])
+        columns, rows = self._tuples(sql)
+        return pd.DataFrame.from_records(rows, columns=columns)
+
+    def _tuples(self, sql: str, *values: Any) -> tuple[list[str], list[Row]]:
+        def query(db: sqlite3.Connection) -> tuple[list[str], list[Row]]:
+            cursor = db.cursor()
+            cursor.row_factory = None
+            rows = cursor.execute(sql, values).fetchall()
+            return [column[0] for column in cursor.description], rows
+
+        return self._read(query)
+
+    def _read(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        return self._reader.read(query) if self._reader else query(self._db)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        if self._reader:
+            raise sqlite3.OperationalError("the journal is open for reading only")
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
@@ -81,8 +106,13 @@ class Journal:
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Reads inside see one state of a run that is under way. The supervisor waits meanwhile."""
-        self._db.execute("BEGIN")
-        with self._db:
+
+        def begin(db: sqlite3.Connection) -> sqlite3.Connection:
+            db.execute("BEGIN")
+            db.execute("SELECT count(*) FROM sqlite_master").fetchall()  # The first read takes the lock.
+            return db
+
+        with self._read(begin):
             yield
 
     def note(self, key: str, default: Any = None) -> Any:
@@ -125,7 +155,8 @@ class Journal:
 
     def replace_steps(self, steps: Sequence[Step], start: int = 0) -> None:
         """Put `steps` in place of those from index `start` on."""
-        self._db.execute("DELETE FROM tasks WHERE step IN (SELECT id FROM steps WHERE seq >= ?)", (start,))
+        for table in ("tasks", "checksums"):
+            self._db.execute(f"DELETE FROM {table} WHERE step IN (SELECT id FROM steps WHERE seq >= ?)", (start,))
         self._db.execute("DELETE FROM steps WHERE seq >= ?", (start,))
         for seq, step in enumerate(steps, start):
             at = step.at and step.at.isoformat()
@@ -133,6 +164,7 @@ class Journal:
             self._db.execute("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             tasks = [(t.puppet, t.action, json.dumps(t.args), t.observation, t.follows, t.extra_s) for t in step.tasks]
             self._db.executemany("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)", [(step.id, *task) for task in tasks])
+            self._set_checksum(step.id, WHOLE_STEP)
 
     def attempts(self, step: str) -> dict[str, int]:
         """The number of each puppet's latest attempt."""
@@ -149,27 +181,49 @@ class Journal:
     def set_result(
         self, step: str, puppet: str, page: Page, sent: Sequence[Sent], capture: str | None, ended_at: float
     ) -> None:
-        items = []
-        for component, shown in enumerate(page.lists, 1):
-            rank = 0
-            for position, item in enumerate(shown.items, 1):
-                rank += item.ranked
-                place = (step, puppet, component, position, rank if item.ranked else None, shown.heading)
-                items.append((*place, item.id, item.title, item.sponsored, item.kind, json.dumps(dict(item.fields))))
-        ranked = sum(item.ranked for shown in page.lists for item in shown.items)
-        flags, facts = ",".join(page.flags), json.dumps(dict(page.facts))
+        result, task = Result.of(page, sent), (step, puppet)
         for table in ("results", "requests", "items"):
-            self._db.execute(f"DELETE FROM {table} WHERE step = ? AND puppet = ?", (step, puppet))
+            self._db.execute(f"DELETE FROM {table} WHERE step = ? AND puppet = ?", task)
         self._db.execute(
             "INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (step, puppet, page.outcome, page.reason, flags, facts, ranked, capture, ended_at),
+            (*task, result.outcome, result.reason, result.flags, result.facts, result.ranked, capture, ended_at),
         )
-        self._db.executemany(
-            "INSERT INTO requests (step, puppet, number, role, method, url, sent_at, answered_at, status, gap_s)"
-            " VALUES (:step, :puppet, :number, :role, :method, :url, :sent_at, :answered_at, :status, :gap_s)",
-            [
-                {"step": step, "puppet": puppet, "number": number, "gap_s": None} | asdict(request)
-                for number, request in enumerate(sent, 1)
-            ],
-        )
-        self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", items)
+        for table, rows in (("requests", result.requests), ("items", result.items)):
+            if rows:
+                marks = ", ".join("?" * len(rows[0]))
+                self._db.executemany(f"INSERT INTO {table} VALUES (?, ?, {marks})", [(*task, *row) for row in rows])
+        self._set_checksum(*task)
+
+    def result(self, step: str, puppet: str) -> Result | None:
+        results, requests, items = self._rows_of(step, puppet)
+        if not results:
+            return None
+        outcome, reason, flags, facts, ranked = results[0][:5]
+        return Result(outcome, reason, flags, facts, ranked, tuple(requests), tuple(items))
+
+    def ended_at(self, step: str, puppet: str) -> float | None:
+        at: float | None = self.value("SELECT ended_at FROM results WHERE step = ? AND puppet = ?", step, puppet)
+        return at
+
+    def capture_times(self) -> dict[str, float]:
+        """When each capture was written, by its path."""
+        return dict(self._tuples("SELECT path, written_at FROM captures ORDER BY rowid")[1])
+
+    def checksums(self, step: str) -> dict[str, str]:
+        """By puppet, as they were when the rows were written. Rows of format 1 have none."""
+        return dict(self._tuples("SELECT puppet, sha256 FROM checksums WHERE step = ?", step)[1])
+
+    def checksum(self, step: str, puppet: str) -> str:
+        """Of the rows as they are now."""
+        if puppet == WHOLE_STEP:
+            queries = ("SELECT * FROM steps WHERE id = ?", "SELECT * FROM tasks WHERE step = ? ORDER BY puppet")
+            rows = [self._tuples(sql, step)[1] for sql in queries]
+        else:
+            rows = self._rows_of(step, puppet)
+        return hashlib.sha256(json.dumps([step, puppet, rows], default=repr).encode()).hexdigest()
+
+    def _set_checksum(self, step: str, puppet: str) -> None:
+        self._db.execute("REPLACE INTO checksums VALUES (?, ?, ?)", (step, puppet, self.checksum(step, puppet)))
+
+    def _rows_of(self, step: str, puppet: str) -> list[list[Row]]:
+        return [self._tuples(sql, step, puppet)[1] for sql in _OF_A_TASK]

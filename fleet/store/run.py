@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,12 +14,19 @@ from pydantic import ValidationError
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.plan.steps import Plan, Step
-from fleet.store.files import write_whole
+from fleet.store.captures import capture_paths
+from fleet.store.files import OWNER_ONLY, write_whole
 from fleet.store.journal import Journal
 from fleet.store.manifest import FORMAT, Manifest
 
 MANIFEST = "manifest.json"
 JOURNAL = "journal.sqlite"
+
+
+class UnreadableJournal(UserError):
+    def __init__(self, path: Path, cause: Exception) -> None:
+        super().__init__(f"{path}: cannot be read: {cause}; `fleet reparse` rebuilds it from the captures")
+        self.fault = f"its file cannot be read ({cause})"
 
 
 class Run:
@@ -29,12 +36,16 @@ class Run:
         try:
             if not (self.folder / JOURNAL).is_file():
                 raise sqlite3.DatabaseError("there is no such file")
+            if not (self.folder / JOURNAL).stat().st_size:
+                raise sqlite3.DatabaseError("it is empty")
             self.journal = Journal(self.folder / JOURNAL, writable)
             self.journal.rows("SELECT count(*) FROM steps")
             if writable and (self.manifest.format < FORMAT or self.journal.outdated):
                 self._migrate()
         except sqlite3.DatabaseError as error:
-            raise UserError(f"{self.folder / JOURNAL}: cannot be read: {error}") from error
+            if isinstance(error, sqlite3.OperationalError) and "no such" not in str(error):
+                raise UserError(f"{self.folder / JOURNAL}: cannot be opened: {error}") from error
+            raise UnreadableJournal(self.folder / JOURNAL, error) from error
 
     def _migrate(self) -> None:
         """Not under a supervisor of the earlier release, which could not write to the new tables."""
@@ -42,16 +53,19 @@ class Run:
             # The manifest comes first, so that the earlier release refuses the run and does not misread it.
             self.update_manifest(format=FORMAT)
             self.journal.migrate()
+            for name in (JOURNAL, *capture_paths(self.folder)):
+                with suppress(PermissionError):  # Only their owner may.
+                    (self.folder / name).chmod(OWNER_ONLY)
 
     @classmethod
     def create(cls, folder: Path, manifest: Manifest, steps: Sequence[Step]) -> Self:
         """The manifest comes last: until it is there, the folder is no run and may be made again."""
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         journal = Journal(folder / JOURNAL, writable=True)
         with journal.transaction():
             journal.replace_steps(steps)
         journal.close()
-        write_whole(folder / MANIFEST, manifest.model_dump_json(indent=1).encode())
+        write_whole(folder / MANIFEST, manifest.model_dump_json(indent=1).encode(), OWNER_ONLY)
         return cls(folder, writable=True)
 
     def __enter__(self) -> Self:
@@ -75,20 +89,24 @@ class Run:
 
     def update_manifest(self, **changes: Any) -> None:
         self.manifest = self.manifest.model_copy(update=changes)
-        write_whole(self.folder / MANIFEST, self.manifest.model_dump_json(indent=1).encode())
+        write_whole(self.folder / MANIFEST, self.manifest.model_dump_json(indent=1).encode(), OWNER_ONLY)
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Held by the run's one supervisor."""
-        lock = filelock.FileLock(self.folder / ".supervisor.lock")
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout as error:
-            raise UserError(f"{self.folder}: another supervisor is running this run") from error
-        try:
-            yield
-        finally:
-            lock.release()
+    def claimed(self) -> AbstractContextManager[None]:
+        return claim(self.folder)
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Held by the run's one supervisor."""
+    lock = filelock.FileLock(folder / ".supervisor.lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise UserError(f"{folder}: another supervisor is running this run; `fleet down` stops it") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -18,7 +18,7 @@ from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.target import Target
 from fleet.truth import store_truth
-from fleet.verify import summary, verify
+from fleet.verify import attrition_words, summary, verify
 
 _SHOWN = "SELECT DISTINCT item FROM items JOIN tasks USING (step, puppet) WHERE observation = 'node' AND rank <= ?"
 
@@ -63,10 +63,8 @@ async def give_verdict(run: Run) -> None:
         (found,) = report["verification"]
         for row in report.get("planted") or ():
             (remarks if row["within"] else problems).append(_planted(row))
-    with run.journal.transaction():
-        run.journal.set_note(
-            "verdict", {"remarks": [summary(found), *remarks], "problems": [*found["problems"], *problems]}
-        )
+    remarks = [summary(found), attrition_words(found["attrition"]), *remarks]
+    run.journal.record(time.time(), verdict={"remarks": remarks, "problems": [*found["problems"], *problems]})
 
 
 def audit_site_log(run: Run) -> dict[str, Any]:

@@ -27,7 +27,7 @@ async def test_a_task_is_tried_again_only_if_its_request_never_left(make_world):
     assert world.results()["d01-q01-featured", "p01"] == ("ok", None)
     assert world.results()["d01-q01-featured", "p02"] == ("missed", "browser_died")
     assert len({entry["time"] for entry in world.log if entry["step"] == "d01-q01-featured"}) == 1
-    assert not verify(world.run)["ok"]
+    assert verify(world.run)["attrition"]["outcomes"] == {"missed": 1}
 
 
 @pytest.mark.parametrize("wall", ["blocked", "signed_out"])
