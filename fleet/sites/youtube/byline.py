@@ -40,13 +40,15 @@ class _Meaning:
     count: Count | None = None
     noun: str | None = None
     marked: bool = False
+    wordless: bool = False
 
 
 def read_byline(rows: Sequence[Sequence[Part]], language: str | None) -> Byline:
     """Where two readings are possible, the field is None."""
     parts = [(row, part) for row, held in enumerate(rows) for part in held if part.text.strip()]
     languages = _languages([part for _, part in parts if not part.is_channel], language)
-    meanings = [_meaning(part, row, languages) for row, part in parts]
+    dated = {row for row, part in parts if _is_age(part, languages)}
+    meanings = [_meaning(part, row, languages, row in dated) for row, part in parts]
     counted = _counted(meanings, languages)
     channel = _channel([meaning for meaning in meanings if meaning is not counted], counted, languages)
     if counted is None:
@@ -57,28 +59,41 @@ def read_byline(rows: Sequence[Sequence[Part]], language: str | None) -> Byline:
 
 def _languages(parts: Sequence[Part], language: str | None) -> list[str]:
     """The page's language or, as a continuation names none, those that the card's own words allow."""
-    if known := cldr.known_language(language):
-        return [known]
-    texts = [text for part in parts for text in (part.label, part.text) if text and _DIGIT.search(text)]
-    for candidates in (list(dict.fromkeys(filter(None, map(nouns.language_of, texts)))), cldr.LANGUAGES):
+    texts = [text for part in parts for text in (part.label, part.text) if text]
+    spoken = list(dict.fromkeys(filter(None, map(nouns.language_of, filter(_DIGIT.search, texts)))))
+    known = cldr.known_language(language)
+    for candidates in ([known], spoken) if known else (spoken, cldr.LANGUAGES):
         if dated := [name for name in candidates if any(cldr.is_age(text, name) for text in texts)]:
             return dated
-    return list({nouns.language_of(text) or "" for text in texts} - {""})
+    return [known] if known else spoken
 
 
-def _meaning(part: Part, row: int, languages: Sequence[str]) -> _Meaning:
+def _is_age(part: Part, languages: Sequence[str]) -> bool:
+    said = filter(None, (part.label, part.text))
+    return not part.is_channel and any(cldr.is_age(text, name) for text in said for name in languages)
+
+
+def _meaning(part: Part, row: int, languages: Sequence[str], beside_age: bool) -> _Meaning:
     if part.is_channel:
         return _Meaning(part, row)
     said = [text for text in (part.label, part.text) if text]
-    if any(cldr.is_age(text, name) for text in said for name in languages):
+    if beside_age and _is_age(part, languages):
         return _Meaning(part, row, age=True)
-    noun = nouns.noun_in(part.label) or nouns.noun_in(part.text)
-    marked = part.is_views or bool(noun and part.label not in (None, part.text) and _is_wordless(part))
+    noun = _noun(said, languages, beside_age or part.is_views)
+    wordless = _is_wordless(part, languages)
+    marked = part.is_views or bool(noun and part.label not in (None, part.text) and wordless)
     count = _count(said, languages)
     if not (marked or noun) and (not count or count.exact) and _is_span(part, languages):
         return _Meaning(part, row, age=True)
-    figure = bool(marked or count or (_DIGIT.search(part.text) and (noun or _is_wordless(part))))
-    return _Meaning(part, row, False, figure, count, noun, marked)
+    figure = bool(marked or count or (_DIGIT.search(part.text) and (noun or wordless)))
+    return _Meaning(part, row, False, figure, count, noun, marked, wordless)
+
+
+def _noun(said: Sequence[str], languages: Sequence[str], in_place: bool) -> str | None:
+    """A word of another language than the card's is part of a name, unless it is `in_place` for a count."""
+    noun = next(filter(None, map(nouns.noun_in, said)), None)
+    own = cldr.base_of(nouns.language_of(noun) or "") in map(cldr.base_of, languages)
+    return noun if own or in_place or noun in nouns.VIEWERS else None
 
 
 def _count(said: Sequence[str], languages: Sequence[str]) -> Count | None:
@@ -110,10 +125,14 @@ def _counted(meanings: Sequence[_Meaning], languages: Sequence[str]) -> _Meaning
     if len(best) != 1:
         return None
     found = best[0]
-    if any(not meaning.age and meaning is not found for meaning in meanings):
+    others = [meaning for meaning in meanings if meaning is not found]
+    # In "15M" and "4K Walks", nothing says which is the name.
+    if not (found.noun or found.row in dated) and any(m.figure and m.wordless >= found.wordless for m in others):
+        return None
+    if any(not meaning.age for meaning in others):
         return found
     # With no other part left to be the channel, this one may be a name such as "2040".
-    certain = found.noun or (found.count and not found.count.exact and _is_wordless(found.part))
+    certain = found.noun or (found.count and not found.count.exact and found.wordless)
     return found if certain and (found.row in dated or not dated) else None
 
 
@@ -128,11 +147,13 @@ def _may_count(meaning: _Meaning, beside_age: bool, named: bool, languages: Sequ
 def _lacks_noun(meaning: _Meaning, languages: Sequence[str]) -> bool:
     """Whether it has words, but not the one for views, in a language whose word we know: "2040 Kites"."""
     listed = bool(languages) and all(cldr.base_of(name) in nouns.LANGUAGES_WITH_VIEWS for name in languages)
-    return listed and not meaning.noun and not _is_wordless(meaning.part)
+    return listed and not meaning.noun and not meaning.wordless
 
 
-def _is_wordless(part: Part) -> bool:
-    return bool(_WORDLESS.fullmatch(cldr.plain(part.text)))
+def _is_wordless(part: Part, languages: Sequence[str]) -> bool:
+    text = cldr.plain(part.text)
+    around = tuple(map(cldr.bare, _NUMBER.split(text)))
+    return bool(_WORDLESS.fullmatch(text)) or any(unit[:2] == around for n in languages for unit in cldr.units(n))
 
 
 def _channel(others: Sequence[_Meaning], counted: _Meaning | None, languages: Sequence[str]) -> str | None:
