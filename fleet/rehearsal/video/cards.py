@@ -44,7 +44,8 @@ def _viewers(video: Video) -> int:
     return video.views // 1000 + 2
 
 
-def lockup(video: Video, language: str) -> Json:
+def lockup(video: Video, language: str, mix: str | None = None) -> Json:
+    tail = f"&list={mix}" if mix else "&pp=c2ltdWxhdGVk" if video.views % 3 == 0 else ""
     if video.status == "live":
         image, counts = _thumbnail("LIVE", "LIVE"), [wording.rounded(_viewers(video), language, "watching")]
     else:
@@ -62,9 +63,24 @@ def lockup(video: Video, language: str) -> Json:
             "metadata": {"lockupMetadataViewModel": metadata},
             "contentId": video.id,
             "contentType": "LOCKUP_CONTENT_TYPE_VIDEO",
-            "rendererContext": _on_tap(watch_link(video.id, "&pp=c2ltdWxhdGVk" if video.views % 3 == 0 else "")),
+            "rendererContext": _on_tap(watch_link(video.id, tail)),
         }
     }
+
+
+def odd(videos: Sequence[Video], language: str) -> list[Json]:
+    """Three videos as a card without a title, a station and a card of one row; a dismissed card; the first again."""
+    untitled, station, one_row = (lockup(video, language)["lockupViewModel"] for video in videos)
+    del untitled["metadata"]["lockupMetadataViewModel"]["title"]
+    station["contentType"] = "LOCKUP_CONTENT_TYPE_STATION"
+    row = [wording.rounded(videos[2].views, language), videos[2].channel.name]
+    one_row["metadata"]["lockupMetadataViewModel"]["metadata"] = _rows(row)
+    dismissed = {"notificationMultiActionRenderer": {"responseText": runs("Video removed")}}
+    return [
+        *({"lockupViewModel": card} for card in (untitled, station, one_row)),
+        dismissed,
+        lockup(videos[0], language),
+    ]
 
 
 def compact(video: Video, language: str, key: str = "compactVideoRenderer") -> Json:

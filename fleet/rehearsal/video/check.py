@@ -9,7 +9,9 @@ from fleet.plan.steps import Plan, Puppet, Task
 SHORT_S = 0.05
 LONG_S = 1.0
 """A player is paused from a script, which a busy machine runs late."""
-SPOILING_FAULTS = ("stall", "stats_fail", "layout", "sign_out")
+MIX_SHARE = 0.04
+"""In a Mix the end of a video would open the next, so this much of it may be left unplayed."""
+SPOILING_FAULTS = ("stall", "cut_off", "no_play", "stats_fail", "layout", "sign_out")
 
 
 @dataclass(slots=True)
@@ -60,7 +62,7 @@ def _departures(task: Task, puppet: Puppet, entry: Mapping[str, Any]) -> Iterato
         return
     wanted = task.args["rank"]
     playable = set(range(1, min(entry["listed"], task.args["width"]) + 1)) - set(entry["unplayable"])
-    if entry["listed"] < task.args["width"]:
+    if entry["listed"] < task.args["width"] and not entry.get("list_spoilt"):
         yield f"had loaded {entry['listed']} recommendations, not {task.args['width']}"
     if any(abs(rank - wanted) < abs(entry["rank"] - wanted) for rank in playable):
         yield f"opened rank {entry['rank']}, not {wanted}"
@@ -96,7 +98,8 @@ def check_watches(requests: Mapping[str, Sequence[Mapping[str, Any]]], plan: Pla
             problems += [f"{puppet.name}, {step.id}: {what}" for what in _departures(task, puppet, entry)]
             played, planned = sum(view.played.values()), planned_seconds(task.args["watch"], entry["length_s"])
             errors.append(abs(played - planned))
-            if not -SHORT_S <= played - planned <= LONG_S:
+            short_s = SHORT_S + (MIX_SHARE * entry["length_s"] if entry.get("mix") else 0)
+            if not -short_s <= played - planned <= LONG_S:
                 problems.append(f"{puppet.name}, {step.id}: played {played:.2f} s, not {planned:.2f} s")
         problems += [f"{puppet.name}: opened {view.entry['video']} by {view.entry['via']}, unplanned" for view in views]
     return {**counts, "largest_error_s": round(max(errors), 3) if errors else None, "problems": problems}

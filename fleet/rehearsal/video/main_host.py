@@ -1,6 +1,7 @@
 """www.youtube.com: its pages, and the data requests that they make."""
 
 import asyncio
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from yarl import URL
 
 from fleet.rehearsal.base import Visit
 from fleet.rehearsal.video import pages, replies, wording
+from fleet.rehearsal.video.accounts import ON_HOLD
 from fleet.rehearsal.video.cards import Json
 from fleet.rehearsal.video.catalogue import Catalogue
 from fleet.rehearsal.video.consent import choice_of
@@ -51,6 +53,9 @@ class MainHost:
             visit.entry["action"] = "asset"
             headers = {"Cache-Control": "max-age=86400"}
             return web.Response(text=pages.script(), content_type="text/javascript", headers=headers)
+        if request.path == "/sw.js":
+            visit.entry["action"] = "asset"
+            return web.Response(body=(pages.ASSETS / "worker.js").read_bytes(), content_type="text/javascript")
         if request.path.startswith(FORBIDDEN):
             visit.entry.update(action=request.path.removeprefix(API).split("/")[0], forbidden=True)
             return web.json_response({"simulated": True})
@@ -74,7 +79,11 @@ class MainHost:
             keep_cookie(response, VISITOR_COOKIE, visitor.id)
         if visit.claimed == "consent":
             response.del_cookie("SOCS", domain=".youtube.com")
-        if visit.claimed == "hang":
+        if visit.claimed == "account_on_hold":
+            return (
+                redirect(str(ON_HOLD)) if request.method == "GET" else web.json_response(replies.on_hold(), status=403)
+            )
+        if visit.claimed == "hang" or visit.entry.get("trouble") == "more_hangs":
             await asyncio.sleep(HANG_S)
         return response
 
@@ -89,6 +98,7 @@ class MainHost:
         config = {
             "LOGGED_IN": visitor.account is not None,
             "HL": call.language,
+            "SERVICE_WORKER": call.visit.claimed == "service_worker",
             "EXPERIMENT_FLAGS": {"web_get_watch": visitor.get_watch},
             "MSGS": {words: wording.say(words, call.language) for words in ("Skip", "Sponsored")},
         }
@@ -99,12 +109,15 @@ class MainHost:
     def _home(self, call: Call) -> web.Response:
         call.visit.entry["action"] = "home"
         videos = self._watching.recommend(call.visitor, None, 0)[:24] if call.visitor.history.views else []
+        if call.visit.fault == "history_off":
+            return self._app(call, "home", replies.home_without_history(call.visitor, call.language))
         return self._app(call, "home", replies.home(call.visitor, videos, call.language))
 
     def _history(self, call: Call) -> web.Response:
         videos = [self._videos[video] for video, _ in reversed(call.visitor.history.views)]
         call.visit.entry.update(action="history", history=len(videos))
-        return self._app(call, "history", replies.history(call.visitor, videos, call.language))
+        paused = call.visit.fault == "history_off"
+        return self._app(call, "history", replies.history(call.visitor, videos, call.language, paused))
 
     def _clear_history(self, call: Call) -> web.Response:
         call.visit.entry.update(action="clear_watch_history", removed=call.visitor.clear_history())
@@ -125,11 +138,11 @@ class MainHost:
         visitor, entry = call.visitor, call.visit.entry
         entry.update(action="watch", video=video, via=via, recommended=video in visitor.listed[: visitor.served])
         fault = call.visit.fault
-        if fault in ("error", "hang"):
+        if fault in ("error", "hang", "account_on_hold"):
             return None
         if fault == "sign_out":
             visitor.account = None
-        entry.update(self._watching.open(visitor, video, fault))
+        entry.update(self._watching.open(visitor, video, fault), mix=bool(call.body.get("playlistId")))
         if visitor.awaiting_consent == video:
             # The same view, taken up again after the consent page.
             entry.update(follow=True, resumed=True)
@@ -159,8 +172,16 @@ class MainHost:
         if video not in self._videos or not (start.isdecimal() and len(start) < 4):
             raise web.HTTPBadRequest(text="No such continuation.")
         call.visit.entry.update(action="more", video=video, start=int(start), follow=True)
-        entries = self._watching.entries(call.visitor, self._videos[video], int(start), call.language)
-        return web.json_response(replies.appended(call.visitor, entries, "watch-next-feed"))
+        fault = call.visitor.playbacks[-1].fault if call.visitor.playbacks else None
+        if fault and fault.startswith("more_"):
+            call.visit.entry["trouble"] = fault
+        if fault in ("more_fails", "more_hangs"):
+            return web.json_response({"error": {"code": 500, "status": "INTERNAL"}}, status=500)
+        if fault == "more_empty":
+            return web.json_response(replies.reply(call.visitor))
+        entries = self._watching.entries(call.visitor, self._videos[video], int(start), call.language, fault)
+        text = json.dumps(replies.appended(call.visitor, entries, "watch-next-feed"))
+        return web.json_response(text=text[: len(text) // 2] if fault == "more_cut" else text)
 
     def _player(self, call: Call) -> web.Response:
         video = str(call.body.get("videoId"))

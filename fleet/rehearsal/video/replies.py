@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fleet.rehearsal.video import cards, wording
+from fleet.rehearsal.video.accounts import ON_HOLD
 from fleet.rehearsal.video.cards import Json, runs
 from fleet.rehearsal.video.catalogue import Video
 from fleet.rehearsal.video.visitors import Playback, Visitor
@@ -65,8 +66,8 @@ def player(visitor: Visitor, video: Video | None, playback: Playback, language: 
     if playback.advert:
         spot = {"url": f"{MEDIA}?id=advert", "skipOffsetMilliseconds": SKIP_AFTER_S * 1000, "pingUrl": f"{STATS}/ads"}
         found["adPlacements"] = [{"adPlacementRenderer": {"renderer": {"instreamVideoAdRenderer": spot}}}]
-    if playback.fault == "stall":
-        found["simulatedStall"] = True
+    if playback.stalls_at_s is not None:
+        found["simulatedStallAt"] = playback.stalls_at_s
     return found
 
 
@@ -105,9 +106,13 @@ def appended(visitor: Visitor, entries: list[Json], target: str) -> Json:
     return reply(visitor, onResponseReceivedEndpoints=[{"appendContinuationItemsAction": action}])
 
 
-def _browse(visitor: Visitor, content: Json) -> Json:
+def on_hold() -> Json:
+    return {"error": {"code": 403, "status": "PERMISSION_DENIED"}, "simulatedRedirect": str(ON_HOLD)}
+
+
+def _browse(visitor: Visitor, content: Json, **beside: Json) -> Json:
     tabs = [{"tabRenderer": {"selected": True, "content": content}}]
-    return reply(visitor, contents={"twoColumnBrowseResultsRenderer": {"tabs": tabs}})
+    return reply(visitor, contents={"twoColumnBrowseResultsRenderer": {"tabs": tabs, **beside}})
 
 
 def home(visitor: Visitor, videos: Sequence[Video], language: str) -> Json:
@@ -121,7 +126,23 @@ def home(visitor: Visitor, videos: Sequence[Video], language: str) -> Json:
     )
 
 
-def history(visitor: Visitor, videos: Sequence[Video], language: str) -> Json:
+def home_without_history(visitor: Visitor, language: str) -> Json:
+    link = {"urlEndpoint": {"url": "https://support.google.com/youtube/answer/95725"}}
+    nudge = {
+        "title": runs(wording.say("Your watch history is off", language)),
+        "subtitle": {"runs": [{"text": "Learn more", "navigationEndpoint": link}]},
+    }
+    section = {"richSectionRenderer": {"content": {"feedNudgeRenderer": nudge}}}
+    return _browse(visitor, {"richGridRenderer": {"contents": [section]}})
+
+
+def history(visitor: Visitor, videos: Sequence[Video], language: str, paused: bool) -> Json:
     nothing = {"messageRenderer": {"text": runs(wording.say("This list has no videos.", language))}}
     entries = [cards.compact(video, language, "videoRenderer") for video in videos] or [nothing]
-    return _browse(visitor, {"sectionListRenderer": {"contents": [{"itemSectionRenderer": {"contents": entries}}]}})
+    switch = ("PLAY_OUTLINED", "Turn on watch history") if paused else ("PAUSE_OUTLINED", "Pause watch history")
+    buttons = [
+        {"buttonRenderer": {"icon": {"iconType": icon}, "text": runs(wording.say(label, language))}}
+        for icon, label in (("DELETE", "Clear all watch history"), switch)
+    ]
+    days = {"sectionListRenderer": {"contents": [{"itemSectionRenderer": {"contents": entries}}]}}
+    return _browse(visitor, days, secondaryContents={"browseFeedActionsRenderer": {"contents": buttons}})

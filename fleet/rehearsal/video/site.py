@@ -22,11 +22,17 @@ from fleet.rehearsal.video.truth import Truth
 from fleet.rehearsal.video.visitors import Visitors
 from fleet.rehearsal.video.watching import Watching
 
-FAULTS = ("wall", "sign_out", "layout", "error", "hang", "stall", "stats_fail", "advert", "consent")
+_OF_PAGE = ("wall", "sign_out", "error", "hang", "consent", "service_worker")
+_OF_PLAYER = ("stall", "cut_off", "no_play", "stats_fail", "advert")
+_OF_LIST = ("layout", "odd_cards", "unknown_card", "mix", "more_fails", "more_hangs", "more_cut", "more_empty")
+FAULTS = dict.fromkeys((*_OF_PAGE, *_OF_PLAYER, *_OF_LIST), ("watch",)) | {
+    "history_off": ("home", "history"),
+    "account_on_hold": ("home", "history", "watch"),
+}
 
 
 class VideoSite(StandIn):
-    faults: Mapping[str, tuple[str, ...]] = dict.fromkeys(FAULTS, ("watch",))
+    faults: Mapping[str, tuple[str, ...]] = FAULTS
     deliberate = incidental = frozenset({"clear_watch_history"})
     common_cookies = frozenset({"SOCS", "PREF"})
 
@@ -73,6 +79,8 @@ class VideoSite(StandIn):
                 return await consent_host(request, visit)
             case "accounts.google.com":
                 return await self._accounts.sign_in(request, visit)
+            case "accounts.google.de":
+                return self._accounts.in_country(request, visit)
             case "myactivity.google.com":
                 return self._accounts.activity(request, visit)
             case "www.googleapis.com" | "youtube.googleapis.com" if request.path == "/youtube/v3/videos":

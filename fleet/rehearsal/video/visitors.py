@@ -22,6 +22,7 @@ class Playback(BaseModel):
     walk: int
     advert: bool = False
     fault: str | None = None
+    stalls_at_s: float | None = None
     played_s: float = 0.0
     counted: bool = False
 

@@ -15,6 +15,7 @@ from fleet.rehearsal.video.visitors import Playback, Visitor
 
 ENTRIES_PER_REPLY = 20
 PLAYBACKS_KEPT = 8
+CUT_OFF_S = 50
 
 
 class Watching:
@@ -26,6 +27,7 @@ class Watching:
         self._videos = catalogue.videos
         self._recommender = recommender
         self._advert_share = knobs.advert_share
+        self._stalls_at_s = {"no_play": 0, "stall": 0.02, "cut_off": CUT_OFF_S / experiment.rehearsal.speedup}
 
     def open(self, visitor: Visitor, video_id: str, fault: str | None) -> dict[str, Any]:
         """Begins a playback, and gives the facts for the log. One that will not play leaves the walk as it is."""
@@ -37,6 +39,7 @@ class Watching:
             "rank": rank,
             "listed": len(served),
             "unplayable": [n for n, listed in enumerate(served, 1) if self._videos[listed].status != "ok"],
+            "list_spoilt": any((last.fault or "").startswith("more_") for last in visitor.playbacks[-1:]),
             "status": status,
             "length_s": video.length_s if video else None,
             "again": video_id == visitor.video,
@@ -50,9 +53,13 @@ class Watching:
             visitor.depth = 1 if rank is None else visitor.depth + 1
             visitor.video, visitor.served, visitor.passing_over = video_id, 0, False
             visitor.listed = [listed.id for listed in self.recommend(visitor, video, number)]
+            if fault == "odd_cards":
+                live = (v.id for v in self._videos.values() if v.status == "live" and v.id not in visitor.listed)
+                visitor.listed[1] = next(live, visitor.listed[1])
         luck = random.Random(f"{visitor.id}/advert/{number}").random()
         advert = status == "ok" and (fault == "advert" or luck < self._advert_share)
         playback = Playback(number=number, video=video_id, walk=visitor.walk, advert=advert, fault=fault)
+        playback.stalls_at_s = self._stalls_at_s.get(fault or "")
         visitor.playbacks = [*visitor.playbacks[1 - PLAYBACKS_KEPT :], playback]
         return {
             **facts,
@@ -78,10 +85,10 @@ class Watching:
         if video is None or video.status == "unavailable":
             return replies.watch_next(visitor, None, [], None, language)
         up_next = next((listed.id for listed in self._list(visitor, video) if listed.status == "ok"), None)
-        entries = self.entries(visitor, video, 0, language, renamed=playback.fault == "layout")
+        entries = self.entries(visitor, video, 0, language, playback.fault)
         return replies.watch_next(visitor, video, entries, up_next, language)
 
-    def entries(self, visitor: Visitor, video: Video, start: int, language: str, renamed: bool = False) -> list[Json]:
+    def entries(self, visitor: Visitor, video: Video, start: int, language: str, fault: str | None) -> list[Json]:
         """One reply's worth of the list. What is not an ordinary video takes the place of one."""
         draw = random.Random(f"{visitor.id}/{video.id}/{start}")
         pool = self._catalogue.pool
@@ -96,9 +103,15 @@ class Watching:
         end = min(len(listed), start + ENTRIES_PER_REPLY - len(extras))
         card = cards.lockup if visitor.lockups else cards.compact
         entries = [card(shown, language) for shown in listed[start:end]]
+        if fault == "odd_cards" and not start:
+            entries[:3] = cards.odd(listed[:3], language)
+        elif fault == "unknown_card" and not start:
+            entries.insert(2, {"tileViewModel": {"videoId": video.id, "title": cards.runs("A new kind of card")}})
+        elif fault == "mix":
+            entries = [cards.lockup(shown, language, mix=f"RD{video.id}") for shown in listed[start:end]]
         for extra in extras:
             entries.insert(draw.randint(0, len(entries)), extra)
-        if renamed:
+        if fault == "layout":
             entries = [{"tileViewModel": body} for entry in entries for body in entry.values()]
         elif end < len(listed):
             entries.append(cards.continuation(f"{video.id}.{end}", language))

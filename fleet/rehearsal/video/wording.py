@@ -15,6 +15,9 @@ GERMAN = {
     "Sign in to confirm you’re not a bot": "Melde dich an, damit wir sehen, dass du kein Bot bist",
     "Clear all watch history": "Gesamten Wiedergabeverlauf löschen",
     "Clear watch history": "Wiedergabeverlauf löschen",
+    "Account disabled": "Konto deaktiviert",
+    "Your watch history is off": "Dein Wiedergabeverlauf ist deaktiviert",
+    "Turn on watch history": "Wiedergabeverlauf aktivieren",
     "Cancel": "Abbrechen",
     "This list has no videos.": "Diese Liste enthält keine Videos.",
 }

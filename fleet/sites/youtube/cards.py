@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fleet.page import Item
+from fleet.page import DISMISSED, Item
 from fleet.sites.youtube.byline import Part
 from fleet.sites.youtube.data import UnknownLayout, dig, entries, first_string, string, text, under
 from fleet.sites.youtube.ids import ID, linked_video
-from fleet.sites.youtube.items import DISMISSED, NOTICE, lacks_length, playlist_kind, video_item
+from fleet.sites.youtube.items import NOTICE, UNKNOWN, lacks_length, playlist_kind, video_item
 
 _WRAPPERS = {"itemSectionRenderer", "compactAutoplayRenderer", "richItemRenderer", "richSectionRenderer"}
 _VIDEOS = {"compactVideoRenderer", "videoRenderer", "gridVideoRenderer"}
@@ -19,7 +19,7 @@ _CONTROLS = {"continuationItemRenderer", "continuationItemViewModel", "relatedCh
 _NOTICES = {"feedNudgeRenderer", "backgroundPromoRenderer", "messageRenderer"}
 _ADVERT = re.compile(r"^(ad[A-Z]|promoted|compactPromoted|searchPyv|brandVideo)|AdRenderer$|[bB]anner")
 _UNRANKED = {
-    "mix": re.compile(r"(compactR|gridR|r)adioRenderer"),
+    "mix": re.compile(r"(compactR|gridR|r)adioRenderer|(compact|grid)StationRenderer"),
     "playlist": re.compile(r"(compactP|gridP|p)laylistRenderer|(compactS|gridS|s)howRenderer"),
     "movie": re.compile(r"(compactM|gridM|m)ovieRenderer"),
     "channel": re.compile(r"(compactC|gridC|c)hannelRenderer"),
@@ -36,7 +36,7 @@ _LINK = "commandMetadata.webCommandMetadata.url"
 
 
 def items_of(listed: Sequence[Any], language: str | None, *, open_shelves: bool = False) -> Iterator[Item]:
-    """Every entry keeps its place. One that may be a video and cannot be read raises UnknownLayout."""
+    """Every entry keeps its place."""
     for entry in listed:
         if not isinstance(entry, dict):
             raise UnknownLayout("a list entry is not an object")
@@ -63,7 +63,8 @@ def _entry(key: str, card: Any, language: str | None, open_shelves: bool) -> Ite
     else:
         kind = next((kind for kind, pattern in _UNRANKED.items() if pattern.fullmatch(key)), None)
         if kind is None and NAMES_VIDEO.search(json.dumps(card)):
-            raise UnknownLayout(f"unknown card {key[:60]}")
+            yield Item(key[:60], kind=UNKNOWN)
+            return
         own = string(card, "playlistId") or string(card, "videoId") or string(card, "channelId")
         held = _shelved(card, language, open_shelves) if kind == "shelf" else []
         yield from held or [Item(own or key, text(card, "title"), kind=kind or "other")]
@@ -104,7 +105,7 @@ def _lockup(card: Any, language: str | None) -> Item:
     if dig(card, "metadata.feedAdMetadataViewModel"):
         return Item(own or "advert", _any_title(card), sponsored=True)
     if not content.startswith(_LOCKUP):
-        raise UnknownLayout(f"unknown kind of lockup {content[:60]}")
+        return Item(content[:60], kind=UNKNOWN)
     content = content.removeprefix(_LOCKUP)
     kind = _LOCKUP_KINDS.get(content)
     if not kind and content != "VIDEO":

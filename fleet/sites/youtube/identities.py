@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-TOKEN_NAMES = ("visitor[-_]?(?:data|id)", "datasync[-_]?id", "remotehost", "gaia[-_]?id", "pageid", "sig")
+TOKEN_NAMES = ("visitor[-_]?(?:data|id)", "datasync[-_]?id", "remotehost", "gaia[-_]?id", "pageid", "sig", "sidt")
 
 _TEXT = rb'("(?:[^"\\]|\\.){2,200}")'
 _FIELDS = [

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from fleet.page import Item
@@ -11,7 +11,9 @@ from fleet.sites.youtube.data import UnknownLayout
 
 Source = Literal["watch", "more", "search", "feed", "further", "shorts", "comments", "gone"]
 
-NOTICE, DISMISSED, BLANK, REPEAT = "notice", "dismissed", "blank", "repeat"
+NOTICE = "notice"
+UNKNOWN = "unknown"
+"""The kind of a card that may be a video and that no rule reads. The ranks after it are in doubt."""
 
 _LENGTH = re.compile(r"\d[:.]\d\d")
 
@@ -27,6 +29,10 @@ class Listing:
     goes_on: bool = False
 
 
+def unknown_in(items: Sequence[Item]) -> str | None:
+    return next((f"unknown card {item.id}" for item in items if item.kind == UNKNOWN), None)
+
+
 def video_item(
     video: str | None,
     title: str | None,
@@ -40,7 +46,7 @@ def video_item(
 ) -> Item:
     """A card that lacks a part, or is of a new type, is marked `odd`."""
     if not video:
-        raise UnknownLayout("a video card has no id")
+        return Item("without an id", title, kind=UNKNOWN)
     byline = read_byline(rows, language)
     # A live or upcoming video shows how many are there now, which is not a view count.
     live = live or byline.live
@@ -64,15 +70,6 @@ def checked(items: Sequence[Item]) -> tuple[Item, ...]:
     return tuple(items)
 
 
-def without_repeats(items: Sequence[Item]) -> tuple[Item, ...]:
-    """A video that is listed again keeps its first rank."""
-    first = {item.id: place for place, item in reversed(list(enumerate(items))) if item.ranked}
-    return tuple(
-        replace(item, kind=REPEAT) if item.ranked and first[item.id] != place else item
-        for place, item in enumerate(items)
-    )
-
-
 def lacks_length(badges: Sequence[str]) -> bool:
     """Whether a thumbnail says something else where a recording shows its length, in any language."""
     return bool(badges) and not any(_LENGTH.search(badge) for badge in badges)
@@ -80,11 +77,3 @@ def lacks_length(badges: Sequence[str]) -> bool:
 
 def playlist_kind(playlist: str) -> str:
     return "mix" if playlist.startswith("RD") else "playlist"
-
-
-def list_flags(items: Sequence[Item]) -> list[str]:
-    raised = {
-        "odd_card": any(item.fields.get("odd") or item.kind in (DISMISSED, BLANK) for item in items),
-        "repeated": any(item.kind == REPEAT for item in items),
-    }
-    return [flag for flag, holds in raised.items() if holds]

@@ -6,9 +6,9 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from fleet.page import ItemList, Outcome, Page
+from fleet.page import BLANK, DISMISSED, REPEAT, ItemList, Outcome, Page, list_flags, without_repeats
 from fleet.sites.youtube.data import CutShort, UnknownLayout, decode, dig, embedded, whole
-from fleet.sites.youtube.items import BLANK, DISMISSED, REPEAT, Listing, list_flags, without_repeats
+from fleet.sites.youtube.items import Listing, unknown_in
 from fleet.sites.youtube.player import Player, Refusal, read_player, refusal_of
 from fleet.sites.youtube.replies import NO_SIDEBAR, history_off, language_in, listing_of, own_video, signed_in
 from fleet.sites.youtube.screen import CONSENT_BUTTONS, listing_on_screen, shown, video_on_screen
@@ -25,7 +25,8 @@ _HTML_START = re.compile(r"<(!doctype )?html\b", re.IGNORECASE)
 _HTML_END = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
 _EDGE = 5000
 _ON_HOLD_TITLE = re.compile(
-    r"account (has been |is |was )?(disabled|suspended|terminated)|unable to access a google product", re.IGNORECASE
+    r"account (has been |is |was )?(disabled|suspended|terminated|on hold)|(unable to|not) access a google product",
+    re.IGNORECASE,
 )
 _WALLS = (
     ('form[action*="das_captcha"], form#captcha-form, .g-recaptcha', Refusal(Outcome.BLOCKED, "captcha")),
@@ -54,6 +55,12 @@ class Reading:
     history_off: bool = False
 
     @property
+    def doubt(self) -> str | None:
+        """Why the list is not known in full."""
+        listing = self.screen or self.data
+        return self.unreadable or (unknown_in(listing.items) if listing else None)
+
+    @property
     def refusal(self) -> Refusal | None:
         gone = Refusal(Outcome.UNAVAILABLE, "unavailable") if self.data and self.data.source == "gone" else None
         return self.wall or (self.player.refusal if self.player else None) or gone
@@ -68,20 +75,22 @@ def parse(body: bytes) -> Page:
     videos = any(item.ranked for item in items)
     lists = (ItemList(None, items),) if listing else ()
     facts: dict[str, Any] = {"video": reading.video, "signed_in": reading.signed_in}
+    if reading.history_off:
+        facts["history_off"] = True
     if player := reading.player:
         facts |= {"title": player.title, "duration_s": player.duration_s, "views": player.views, "live": player.live}
     if refusal := reading.refusal:
         # A wall may come with recommendations, but they were made for someone who could not watch.
-        kept = lists if videos and refusal.outcome is Outcome.UNAVAILABLE and not reading.unreadable else ()
+        kept = lists if videos and refusal.outcome is Outcome.UNAVAILABLE and not reading.doubt else ()
         return Page(refusal.outcome, refusal.reason, kept, facts)
     if reading.unreadable == NO_SIDEBAR and not player:
         # The site sends no sidebar at all with a video that it will not play, and tells only the player why.
         return Page(Outcome.UNAVAILABLE, NO_SIDEBAR, facts=facts)
-    if reading.unreadable:
-        return Page(Outcome.UNKNOWN_LAYOUT, reading.unreadable, facts=facts)
+    if reading.doubt:
+        return Page(Outcome.UNKNOWN_LAYOUT, reading.doubt, facts=facts)
     if listing and not videos:
         return Page(Outcome.EMPTY, "comments" if listing.source == "comments" else None, lists, facts)
-    return Page(Outcome.OK, None, lists, facts, tuple(list_flags(items)))
+    return Page(Outcome.OK, None, lists, facts, list_flags(items))
 
 
 def examine(body: bytes, language: str | None = None) -> Reading:

@@ -6,9 +6,11 @@ from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.youtube import consent
 from fleet.sites.youtube.ids import ORIGIN, watch_url
 from fleet.sites.youtube.parse import examine
+from fleet.sites.youtube.scope import ON_HOLD_PAGE
 
 _HISTORY = f"{ORIGIN}/feed/history"
 _SIGN_IN = 'a[href*="accounts.google.com/ServiceLogin"]'
+_ASKS_WHO = 'input[name="identifier"]'
 _CONFIRM = "yt-confirm-dialog-renderer #confirm-button"
 _SIGNED_IN = 'return (window.ytcfg?.get?.("LOGGED_IN") ?? window.ytcfg?.data_?.LOGGED_IN) === true'
 # The page's data announces the overlay before it is drawn.
@@ -47,10 +49,10 @@ def first_visit(browser: Browser, task: Task, settings: Settings) -> None:
 def sign_in(browser: Browser, task: Task, settings: Settings) -> None:
     """Nothing is typed. The site's link leads straight back if a person has signed the profile in to Google."""
     _visit(browser, settings, ORIGIN + "/")
-    if not browser.script(_SIGNED_IN) and browser.wait_for(_SIGN_IN):
+    if not (browser.script(_SIGNED_IN) or _on_hold(browser)) and browser.wait_for(_SIGN_IN):
         browser.click(_SIGN_IN)
-        browser.until(lambda: browser.script(_SIGNED_IN) or browser.find('input[name="identifier"]'), 15)
-        if not browser.script(_SIGNED_IN):
+        browser.until(lambda: browser.script(_SIGNED_IN) or browser.find(_ASKS_WHO) or _on_hold(browser), 15)
+        if not (browser.script(_SIGNED_IN) or _on_hold(browser)):
             _visit(browser, settings, ORIGIN + "/")
 
 
@@ -61,7 +63,7 @@ def watch_history(browser: Browser, task: Task, settings: Settings) -> None:
 def clear_watch_history(browser: Browser, task: Task, settings: Settings) -> None:
     _visit(browser, settings, _HISTORY)
     before = examine(browser.html())
-    if before.refusal or not before.signed_in:
+    if before.refusal or before.history_off or not before.signed_in:
         return
     browser.note(held_before=sum(item.ranked for item in before.data.items) if before.data else None)
     button = browser.until(lambda: browser.script(_CLEAR_BUTTON), 15)
@@ -89,3 +91,7 @@ def _visit(browser: Browser, settings: Settings, url: str) -> None:
     if browser.script(_WILL_ASK):
         browser.wait_for(consent.ASKING)
     consent.answer(browser, settings)
+
+
+def _on_hold(browser: Browser) -> bool:
+    return bool(ON_HOLD_PAGE.match(browser.url))

@@ -1,4 +1,4 @@
-"""A task's result, from what it left behind."""
+"""A watch's result, from what it left behind."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,17 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from fleet.experiment.model import Settings
-from fleet.page import Item, ItemList, Outcome, Page
+from fleet.page import Outcome, Page
 from fleet.plan.steps import Task
 from fleet.sites.base import Evidence, Response
 from fleet.sites.youtube.ids import linked_video
-from fleet.sites.youtube.parse import NO_LIST, Reading, examine, status_refusal
+from fleet.sites.youtube.parse import ON_HOLD, Reading, examine, status_refusal
 from fleet.sites.youtube.player import Refusal
-from fleet.sites.youtube.scope import WATCH_DATA
+from fleet.sites.youtube.read_list import read_list
+from fleet.sites.youtube.scope import ON_HOLD_PAGE, WATCH_DATA
+
+LEAST_SHARE = 0.9
+"""Of the planned time, in a watch that ran to the video's end. The site may resume a video part of the way in."""
 
 _REPORT = re.compile(r"https://[a-z]+\.youtube\.com/api/stats/(playback|watchtime)\?")
 _NOTED = ("watched_s", "target_s", "advert_s", "adverts_skipped", "stopped", "interaction", "link", "consent")
@@ -28,8 +32,16 @@ def candidates_of(task: Task) -> list[tuple[int | None, str]]:
 
 def read_watch(task: Task, settings: Settings, evidence: Evidence) -> Page:
     notes, ranks = evidence.notes, {video: rank for rank, video in reversed(candidates_of(task))}
-    replies = [_examine(response) for response in evidence.responses if WATCH_DATA.match(response.url)]
     rendered = [examine(document) for document in evidence.documents[-1:]]
+    # A continuation names no language, but is in that of its page.
+    language = rendered[0].language if rendered else None
+    replies = []
+    for response in evidence.responses:
+        if WATCH_DATA.match(response.url):
+            replies.append(_examine(response, language))
+            language = replies[-1].language
+        elif ON_HOLD_PAGE.match(response.url):
+            replies.append(Reading(wall=ON_HOLD))
     if not replies and not rendered:
         return Page(Outcome.MISSED, "no_page")
     video = notes.get("video") or next((r.video for r in reversed(rendered + replies) if r.video in ranks), None)
@@ -46,16 +58,41 @@ def read_watch(task: Task, settings: Settings, evidence: Evidence) -> Page:
     flags = _watch_flags(task, notes, video, evidence.responses)
     if not settings.signed_in and any(reading.signed_in for reading in own):
         flags.append("signed_in")
-    if task.action == "node":
-        return _node(task.args["width"], sent, seen, facts, flags)
-    if not notes.get("watched_s"):
-        return Page(Outcome.FAILED, notes.get("stopped") or "not_played", facts=facts, flags=tuple(flags))
-    return Page(Outcome.OK, facts=facts, flags=tuple(flags))
+    page = read_list(task.args["width"], video, sent, seen) if task.action == "node" else Page(Outcome.OK)
+    page = replace(page, facts=facts, flags=(*flags, *page.flags))
+    moved_on = any(reading.video not in (None, video) for reading in rendered)
+    failure = "watch_left" if moved_on and notes.get("stopped") else _watch_failure(notes)
+    if failure and (page.outcome.usable or page.outcome is Outcome.FAILED):
+        # The list is kept, so that the puppet's path can go on.
+        return replace(page, outcome=Outcome.FAILED, reason=failure)
+    return page
 
 
-def _examine(response: Response) -> Reading:
-    reading = Reading() if 300 <= response.status < 400 else examine(response.body)
+def _watch_failure(notes: Mapping[str, Any]) -> str | None:
+    """Only a reason that starts with `watch_` blames the site, so a browser that died gives another."""
+    watched, target, stopped = notes.get("watched_s"), notes.get("target_s"), notes.get("stopped")
+    if not _falls_short(notes):
+        return None
+    if not stopped:
+        return "interrupted"
+    if stopped not in ("target", "ended"):
+        return f"watch_{stopped}"
+    if not watched:
+        return "watch_not_played"
+    return None if target and watched >= LEAST_SHARE * target else "watch_incomplete"
+
+
+def _falls_short(notes: Mapping[str, Any]) -> bool:
+    watched, target = notes.get("watched_s"), notes.get("target_s")
+    return not watched or not target or watched < target - min(1.0, 0.05 + target / 20)
+
+
+def _examine(response: Response, language: str | None) -> Reading:
+    if 300 <= response.status < 400:
+        return Reading(language=language)
+    reading = examine(response.body, language)
     reading.wall = reading.wall or status_refusal(response.status)
+    reading.cut = reading.cut or response.cut or not response.body
     reading.video = reading.video or (linked_video(response.url) if reading.player else None)
     return reading
 
@@ -111,61 +148,14 @@ def _watch_flags(task: Task, notes: Mapping[str, Any], video: str | None, respon
         if (report := _REPORT.match(response.url)) and parse_qs(urlsplit(response.url).query).get("docid") == [video]
     ]
     raised = {
-        "incomplete": not target or watched < target - min(1.0, 0.05 + target / 20),
+        "incomplete": _falls_short(notes),
         "overrun": target and watched > target + 1,
         "unconfirmed": ("watchtime", True) not in reports or not all(taken for _, taken in reports),
         "passed_over": notes.get("passed_over"),
+        "rank_missing": "rank" in task.args and task.args["rank"] not in dict(candidates_of(task)),
         "click_fell_back": "rank" in task.args
         and task.args.get("interaction") == "click"
         and notes.get("interaction") == "get",
         "autoplay_on": notes.get("autoplay"),
     }
     return [flag for flag, holds in raised.items() if holds]
-
-
-def _node(width: int, sent: Sequence[Reading], seen: Reading | None, facts: dict[str, Any], flags: list[str]) -> Page:
-    # A page that was loaded carries its first cards itself, in case the response was not kept.
-    carriers = sent if any(reading.video and reading.data for reading in sent) or not seen else [seen, *sent]
-    data = [item for reading in carriers if reading.data for item in reading.data.items]
-    unreadable = next((reading.unreadable for reading in sent if reading.unreadable and not reading.wall), None)
-    screen = seen.screen.items if seen and seen.screen else ()
-    if data and facts["video"] in _ranked(screen) and facts["video"] not in _ranked(data):
-        screen = ()  # Still the list in which the video was clicked.
-    if seen and not (data and seen.unreadable == NO_LIST):
-        unreadable = unreadable or seen.unreadable
-    if unreadable:
-        return Page(Outcome.UNKNOWN_LAYOUT, unreadable, facts=facts)
-    if not screen and not data:
-        failed = next((reading.wall for reading in sent if reading.wall), Refusal(Outcome.FAILED, "no_list"))
-        return Page(failed.outcome, failed.reason, facts=facts, flags=tuple(flags))
-    if not screen:
-        flags.append("from_responses")
-    elif any(one != other for one, other in zip(_ranked(screen), _ranked(data), strict=False)):
-        flags.append("screen_differs")
-    by_id = {item.id: item for item in data if item.ranked}
-    items = _first(width, [_merged(item, by_id.get(item.id)) for item in screen] or data)
-    videos = [item for item in items if item.ranked]
-    if len(videos) < width:
-        flags.append("short")
-    if videos and not any(item.fields["views"] is not None for item in videos):
-        flags.append("no_views")
-    return Page(Outcome.OK if videos else Outcome.EMPTY, None, (ItemList(None, items),), facts, tuple(flags))
-
-
-def _ranked(items: Sequence[Item]) -> list[str]:
-    return [item.id for item in items if item.ranked]
-
-
-def _merged(shown: Item, sent: Item | None) -> Item:
-    """Cards on screen have no channel id, and round the counts that the data may give in full."""
-    if not sent or not shown.ranked:
-        return shown
-    fields = {name: sent.fields[name] if value is None else value for name, value in shown.fields.items()}
-    if sent.fields["views_exact"] or sent.fields["live"]:
-        fields |= {name: sent.fields[name] for name in ("views", "views_exact", "live")}
-    return replace(shown, fields=fields)
-
-
-def _first(width: int, items: Sequence[Item]) -> tuple[Item, ...]:
-    places = [place for place, item in enumerate(items) if item.ranked]
-    return tuple(items[: places[width - 1] + 1] if len(places) >= width else items)

@@ -6,7 +6,9 @@ from fleet.experiment.model import Settings
 from fleet.page import ItemList, Outcome, Page
 from fleet.plan.steps import Task
 from fleet.sites.base import Evidence
-from fleet.sites.youtube.parse import Reading, examine
+from fleet.sites.youtube.items import unknown_in
+from fleet.sites.youtube.parse import ON_HOLD, Reading, examine
+from fleet.sites.youtube.scope import ON_HOLD_PAGE
 
 
 def read_profile(task: Task, settings: Settings, evidence: Evidence) -> Page:
@@ -15,11 +17,16 @@ def read_profile(task: Task, settings: Settings, evidence: Evidence) -> Page:
     reading, facts = examine(evidence.documents[-1]), dict(evidence.notes)
     if task.action == "details":
         return _details(task.args["video"], reading)
-    if refusal := reading.refusal:
+    on_hold = any(ON_HOLD_PAGE.match(response.url) for response in evidence.responses)
+    if refusal := (ON_HOLD if on_hold else reading.refusal):
         return Page(refusal.outcome, refusal.reason, facts=facts)
     if reading.signed_in is None:
         return Page(Outcome.UNKNOWN_LAYOUT, "the page does not say who is signed in", facts=facts)
     facts["signed_in"] = reading.signed_in
+    # Refusing cookies turns a signed-out history off, and a choice that was only stored came after this page.
+    accepted = not settings.signed_in and settings.consent == "accept" and facts.get("consent_by") != "cookie"
+    if reading.history_off and (reading.signed_in or accepted):
+        return Page(Outcome.BLOCKED, "history_off", facts=facts)
     if task.action == "first_visit":
         codecs = facts.get("codecs", {})
         if not any(codecs.values()):
@@ -30,8 +37,8 @@ def read_profile(task: Task, settings: Settings, evidence: Evidence) -> Page:
     if task.action == "sign_in":
         return Page(Outcome.OK, facts=facts)
     listing = reading.data or reading.screen
-    if reading.unreadable or not listing:
-        return Page(Outcome.UNKNOWN_LAYOUT, reading.unreadable, facts=facts)
+    if not listing or reading.unreadable or unknown_in(listing.items):
+        return Page(Outcome.UNKNOWN_LAYOUT, reading.doubt or (listing and unknown_in(listing.items)), facts=facts)
     held = tuple(item for item in listing.items if item.ranked or item.kind == "short")
     lists = (ItemList("Watch history", held),)
     if task.action == "watch_history":

@@ -7,7 +7,7 @@ from typing import Any
 from fleet.page import Item
 from fleet.sites.youtube.cards import NAMES_VIDEO, items_of
 from fleet.sites.youtube.data import UnknownLayout, dig, entries, first_string, string, text, under
-from fleet.sites.youtube.items import NOTICE, Listing, Source, checked
+from fleet.sites.youtube.items import NOTICE, UNKNOWN, Listing, Source, checked
 
 NO_SIDEBAR = "no_recommendations"
 
@@ -57,7 +57,7 @@ def listing_of(data: Any, language: str | None = None) -> Listing:
         return Listing("shorts", shorts, goes_on=True)
     source, listed = _locate(data)
     items = checked(list(items_of(listed, language)))
-    if source != "more" and not any(item.ranked for item in items):
+    if source != "more" and not any(item.ranked or item.kind == UNKNOWN for item in items):
         # Videos on a shelf are extras, unless the list has no others.
         items = checked(list(items_of(listed, language, open_shelves=True)))
     if source in ("watch", "search", "feed") and not any(item.ranked for item in items):

@@ -5,20 +5,11 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from fleet.page import Item
+from fleet.page import BLANK, DISMISSED, Item
 from fleet.sites.youtube.byline import Part
 from fleet.sites.youtube.data import UnknownLayout
 from fleet.sites.youtube.ids import linked_video
-from fleet.sites.youtube.items import (
-    BLANK,
-    DISMISSED,
-    Listing,
-    Source,
-    checked,
-    lacks_length,
-    playlist_kind,
-    video_item,
-)
+from fleet.sites.youtube.items import UNKNOWN, Listing, Source, checked, lacks_length, playlist_kind, video_item
 
 SIDEBAR = "ytd-watch-next-secondary-results-renderer"
 CARDS = (
@@ -51,7 +42,7 @@ DISMISSAL = ".ytDismissibleItemReplacedContent, notification-multi-action-render
 MORE = "ytd-continuation-item-renderer"
 CONSENT_BUTTONS = "ytd-consent-bump-v2-lightbox .eom-buttons button"
 
-_COLLECTIONS = re.compile(r"ytd-(compact-)?(radio|playlist)-renderer")
+_COLLECTIONS = re.compile(r"ytd-(compact-)?(radio|playlist|station)-renderer")
 _MOVIES = re.compile(r"ytd-(compact-)?movie-renderer")
 _LINKS = 'a[href*="/watch"], a[href*="/shorts/"]'
 _CHANNEL_LINKS = 'a[href^="/@"], a[href^="/channel/"]'
@@ -83,7 +74,7 @@ def listing_on_screen(page: LexborHTMLParser, language: str | None) -> Listing |
     # Videos on a shelf are extras, unless the list has no others.
     for open_shelves in (False, True):
         items = checked(list(_items(root, language, open_shelves)))
-        if any(item.ranked for item in items):
+        if any(item.ranked or item.kind == UNKNOWN for item in items):
             return Listing(source, items, goes_on=shown(root, MORE) is not None)
     return None
 
@@ -111,7 +102,7 @@ def _items(root: LexborNode, language: str | None, open_shelves: bool) -> Iterat
         elif tag in CARDS:
             yield _card(node, language)
         elif tag == "a" and "/watch" in _href(node):
-            raise UnknownLayout("a video is linked from an unknown card")
+            yield Item(f"that links to {linked_video(_href(node))}", kind=UNKNOWN)
         else:
             waiting.extend(reversed(list(node.iter())))
 
@@ -129,8 +120,8 @@ def _card(card: LexborNode, language: str | None) -> Item:
         channel = _text(card.css_first("ytd-channel-name #text") or card.css_first("ytd-channel-name"))
         rows = [[Part(channel or "", is_channel=True)], *map(_parts, card.css("#metadata-line"))]
     video, title = linked_video(_link(card)), _title(card)
-    if not (video or title or any(part.text for row in rows for part in row)):
-        return Item(_named(card) or str(card.tag), kind=BLANK)
+    if not (_named(card) or title or any(part.text for row in rows for part in row)):
+        return Item(str(card.tag), kind=BLANK)
     badges = [label for badge in card.css("yt-thumbnail-badge-view-model") if (label := _text(badge))]
     return video_item(
         video or _named(card),
@@ -154,8 +145,10 @@ def _parts(row: LexborNode) -> list[Part]:
 
 def _named(card: LexborNode) -> str | None:
     """The video of a card that may have lost its links."""
+    if linked := linked_video(_link(card)):
+        return linked
     named = re.search(r"content-id-([\w-]{11})(?![\w-])", card.html or "")
-    return linked_video(_link(card)) or (named[1] if named else None)
+    return named[1] if named else None
 
 
 def _title(card: LexborNode) -> str | None:

@@ -25,15 +25,16 @@ TIME_TO_SAVE_S = 5
 
 _CSS = {
     "card": f"{screen.SIDEBAR} :is({', '.join(screen.CARDS)})",
-    "unranked": ", ".join((*screen.ADVERTS, *screen.SHELVES, "[hidden]")),
-    "collection": screen.COLLECTION,
+    "unranked": ", ".join((*screen.ADVERTS, *screen.SHELVES, "[hidden]", "[is-dismissed]")),
+    "noVideo": f"{screen.COLLECTION}, {screen.DISMISSAL}",
     "live": screen.LIVE,
     "link": 'a[href*="/watch?"]',
     "anyLink": f"{screen.SIDEBAR} a[href]",
-    "more": f"{screen.SIDEBAR} ytd-continuation-item-renderer",
+    "more": f"{screen.SIDEBAR} {screen.MORE}",
     "skip": ".ytp-skip-ad-button, .ytp-ad-skip-button-modern, .ytp-ad-skip-button",
     "idle": "yt-confirm-dialog-renderer #confirm-button",
     "autoplay": '.ytp-autonav-toggle-button[aria-checked="true"]',
+    "noAutoplay": '.ytp-autonav-toggle-button[aria-checked="false"]',
     "consent": consent.ASKING,
 }
 
@@ -41,7 +42,7 @@ _CSS = {
 _CARDS = """
 const [css, videos] = arguments;
 const cards = [...document.querySelectorAll(css.card)].filter(
-  (card) => !card.closest(css.unranked) && !card.querySelector(css.collection));
+  (card) => !card.closest(css.unranked) && !card.querySelector(css.noVideo));
 return videos.map((video) => {
   const card = cards.find((card) => new URLSearchParams(card.querySelector(css.link)?.search).get("v") === video);
   if (!card) return null;
@@ -96,6 +97,7 @@ def _open(browser: Browser, task: Task, settings: Settings, video: str, card: di
         "css": _CSS,
     }
     watcher = f"const order = {json.dumps(order)};\n{_watcher()}"
+    browser.note(stopped=None)
     browser.note(video=video, interaction="click" if card else "get", link=card["href"] if card else watch_url(video))
     # A click too can end in a new document: after consent is given, or when the site updates itself.
     with browser.preloaded(watcher):
@@ -117,6 +119,7 @@ def _attend(browser: Browser, settings: Settings, video: str) -> dict[str, Any]:
     while True:
         news = browser.until(lambda: _next(browser, video), PATIENCE_S)
         if not news:
+            browser.note(stopped="no_player")
             raise ActionFailed("no_player")
         state = {name: round(value, 3) if isinstance(value, float) else value for name, value in news["state"].items()}
         browser.note(**state, adverts_skipped=skipped)

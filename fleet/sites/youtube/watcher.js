@@ -10,6 +10,7 @@ const NUDGE_MS = 1500;
 const END_OF_LIST_MS = 3000;
 const REPORT_MS = 5000;
 const AUTOPLAY_TRIES = 3;
+const BEFORE_END_S = 0.75, BEFORE_END_SHARE = 0.04;
 
 const css = order.css;
 const loaded = document.readyState === "loading";
@@ -25,6 +26,8 @@ const player = () => document.getElementById("movie_player");
 const media = () => player()?.querySelector("video");
 const videoOf = (url) => new URL(url, location.href).searchParams.get("v");
 const here = () => videoOf(location.href) === order.video;
+// In a Mix or a playlist, the end of a video opens the next one at once, whatever the autoplay switch says.
+const leadsOn = () => new URL(location.href).searchParams.has("list") || !document.querySelector(css.noAutoplay);
 const visible = (selector) => [...document.querySelectorAll(selector)].find(
   (element) => element.checkVisibility({visibilityProperty: true}) && element.getClientRects().length);
 
@@ -81,9 +84,12 @@ function steer(now, advert) {
   const video = media(), duration = state.duration_s;
   if (duration) state.target_s = Math.min(order.seconds ?? order.share * duration, order.cap_s, duration);
   state.autoplay = Boolean(document.querySelector(css.autoplay));
-  // With autoplay on, the end of the video would open the next one.
-  const goal = state.autoplay && duration ? Math.min(state.target_s, duration * 0.99) : state.target_s ?? Infinity;
-  if (state.watched_s >= goal) stop("target");
+  const brink = duration && leadsOn() ? duration - Math.min(BEFORE_END_S, duration * BEFORE_END_SHARE) : Infinity;
+  const toPlay = (state.target_s ?? Infinity) - state.watched_s;
+  // By the place in the video, since it may not have begun at its start.
+  const toBrink = advanced && !advert ? brink - video.currentTime : Infinity;
+  if (toPlay <= 0) stop("target");
+  else if (toBrink <= 0) stop("ended");
   else if ((advanced && video.ended) || (advert && atEnd)) stop("ended");
   else if (video?.error && !advert && now - movedAt > END_OF_LIST_MS) stop(video.error.code === 4 ? "no_codec" : "media_error");
   else if (now - movedAt > order.stall_ms) stop("stalled");
@@ -95,21 +101,23 @@ function steer(now, advert) {
     nudgedAt = now;
     player().playVideo?.();
   }
-  return (goal - state.watched_s) * 1000;
+  return Math.min(toPlay, toBrink) * 1000;
 }
 
-function cards() {
-  return [...document.querySelectorAll(css.card)].filter(
-    (card) => !card.closest(css.unranked) && !card.querySelector(css.collection) && card.querySelector(css.link));
+function listedVideos() {
+  const cards = [...document.querySelectorAll(css.card)].filter(
+    (card) => !card.closest(css.unranked) && !card.querySelector(css.noVideo) && card.querySelector(css.link));
+  return new Set(cards.map((card) => videoOf(card.querySelector(css.link).href)));
 }
 
+// Whether the list was complete is judged afterwards, from the replies.
 function scroll(now) {
   grewAt ??= now;
-  const found = cards();
+  const found = listedVideos();
   // Until the site has replaced it, the list is the one in which this video was clicked.
-  const fresh = loaded || !found.some((card) => videoOf(card.querySelector(css.link).href) === order.video);
+  const fresh = loaded || !found.has(order.video);
   if (fresh) cover?.remove();
-  if (fresh && found.length !== cardCount) [cardCount, grewAt] = [found.length, now];
+  if (fresh && found.size !== cardCount) [cardCount, grewAt] = [found.size, now];
   const more = document.querySelector(css.more);
   // Cards of an unknown layout never add up to the width, and the list has no end.
   const endless = document.querySelectorAll(css.anyLink).length > 6 * order.width + 200;
@@ -172,6 +180,10 @@ const requests = new PerformanceObserver((list) => {
 requests.observe({type: "resource"});
 
 const listening = {capture: true, signal: listeners.signal};
+// A busy machine can pause too late. The site is then not told of the end.
+document.addEventListener("ended", (event) => {
+  if (event.target === media() && leadsOn() && !player().classList.contains("ad-showing")) event.stopPropagation();
+}, listening);
 for (const type of MEDIA_EVENTS) document.addEventListener(type, (event) => event.target === media() && tick(), listening);
 document.addEventListener("DOMContentLoaded", tick, listening);
 window.addEventListener("yt-navigate-finish", (event) => {

@@ -25,13 +25,13 @@ function watchPage() {
   }
 
   async function go(url, simulatedVia) {
-    const videoId = new URL(url, location.href).searchParams.get("v");
+    const { v: videoId, list: playlistId } = Object.fromEntries(new URL(url, location.href).searchParams);
     announce("yt-navigate-start", { pageType: "watch", url });
     let response, playerResponse;
     if (ytcfg.get("EXPERIMENT_FLAGS").web_get_watch) {
-      [{ playerResponse }, { watchNextResponse: response }] = await api("get_watch", { videoId, simulatedVia });
+      [{ playerResponse }, { watchNextResponse: response }] = await api("get_watch", { videoId, playlistId, simulatedVia });
     } else {
-      response = await api("next", { videoId, simulatedVia });
+      response = await api("next", { videoId, playlistId, simulatedVia });
       playerResponse = await api("player", { videoId });
     }
     history.pushState(null, "", url);
@@ -73,5 +73,6 @@ for (const button of document.querySelectorAll(".eom-buttons button")) {
     location.reload();
   };
 }
+if (ytcfg.get("SERVICE_WORKER")) navigator.serviceWorker?.register("/sw.js");
 if ($("ytd-watch-flexy")) watchPage();
 else browsePage();

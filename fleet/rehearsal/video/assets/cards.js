@@ -21,8 +21,8 @@ function lockup(card) {
       el("a", { href, class: "yt-lockup-view-model__content-image", "aria-hidden": true, tabindex: -1 },
         image === card.contentImage ? thumbnail : el("yt-collection-thumbnail-view-model", {}, thumbnail)),
       el("yt-lockup-metadata-view-model", {},
-        el("h3", { title: about.title.content },
-          el("a", { href, class: "yt-lockup-metadata-view-model__title" }, attributed(about.title.content))),
+        ...(about.title ? [el("h3", { title: about.title.content },
+          el("a", { href, class: "yt-lockup-metadata-view-model__title" }, attributed(about.title.content)))] : []),
         el("yt-content-metadata-view-model", {}, ...rows))));
 }
 
@@ -53,7 +53,7 @@ function continuation(card) {
     button.disabled = true;
     try {
       const reply = await api("next", { continuation: card.continuationEndpoint.continuationCommand.token });
-      element.replaceWith(...render(reply.onResponseReceivedEndpoints[0].appendContinuationItemsAction.continuationItems));
+      element.replaceWith(...render(reply.onResponseReceivedEndpoints?.[0].appendContinuationItemsAction.continuationItems ?? []));
     } finally {
       button.disabled = false;
     }
@@ -81,7 +81,9 @@ const RENDERERS = {
   richSectionRenderer: (item) => el("ytd-rich-section-renderer", {}, ...render([item.content])),
   feedNudgeRenderer: (nudge) => el("ytd-feed-nudge-renderer", {}, textOf(nudge.title)),
   messageRenderer: (message) => el("ytd-message-renderer", {}, textOf(message.text)),
-  // The "layout" fault: a card that no parser has met.
+  notificationMultiActionRenderer: (notice) => el("yt-lockup-view-model", { class: "lockup" },
+    el("div", { class: "ytDismissibleItemReplacedContent" }, textOf(notice.responseText))),
+  // The "layout" and "unknown_card" faults: a card that no parser has met.
   tileViewModel: (card) => el("yt-tile-view-model", { class: "card" }, textOf(card.title ?? card.metadata?.lockupMetadataViewModel.title)),
 };
 

@@ -16,6 +16,7 @@ async function api(route, body) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ context: { client: { clientName: "WEB", hl: ytcfg.get("HL") } }, ...body }),
   });
+  if (response.status === 403) location.assign((await response.json()).simulatedRedirect);
   if (!response.ok) throw new Error(`${route} answered ${response.status}`);
   return response.json();
 }

@@ -25,6 +25,7 @@ function makePlayer(onAutoplay) {
   }
 
   function play(url) {
+    if (reply.simulatedStallAt === 0) return setState(3);
     video.src = url;
     if (!$("ytd-consent-bump-v2-lightbox")) video.play().catch(() => {});
   }
@@ -58,7 +59,7 @@ function makePlayer(onAutoplay) {
     if (advert) return;
     if (!begun) ping(`${reply.playbackTracking.videostatsPlaybackUrl.baseUrl}&cpn=${cpn}&cmt=0`);
     begun = true;
-    if (reply.simulatedStall) timer = setTimeout(stall, 20);
+    if (reply.simulatedStallAt) timer = setTimeout(stall, (reply.simulatedStallAt - video.currentTime) * 1000);
   };
   video.ontimeupdate = () => {
     if (advert) {
@@ -73,14 +74,14 @@ function makePlayer(onAutoplay) {
     reportedTo = reached = video.currentTime;
   };
   video.onpause = () => {
-    if (video.ended) return;
     flush();
-    setState(2);
+    if (!video.ended) setState(2);
   };
   video.onended = () => {
     if (advert) return endAdvert("ended");
     flush();
     setState(0);
+    if (new URLSearchParams(location.search).has("list")) return onAutoplay();
     timer = setTimeout(() => toggle.getAttribute("aria-checked") === "true" && onAutoplay(), 5000);
   };
   addEventListener("pagehide", flush);

@@ -48,9 +48,10 @@ def test_the_screen_is_cut_to_the_width_and_completed_from_the_videos_own_data(r
     assert [page.facts[name] for name in ("video", "rank", "watched_s", "duration_s")] == ["B", 2, 100, 200]
 
 
-def test_the_responses_are_enough_when_the_browser_died(read):
+def test_when_the_browser_died_the_watch_is_unproved_and_the_responses_give_the_list(read):
     page = read(cards=None, notes={})
-    assert (page.outcome, set(page.flags)) == (Outcome.OK, {"from_responses", "incomplete"})
+    assert (page.outcome, page.reason) == (Outcome.FAILED, "interrupted")
+    assert set(page.flags) == {"from_responses", "incomplete"}
     listed = [(item.id, item.sponsored, item.kind) for item in page.lists[0].items if not item.ranked]
     assert (ranked(page), listed) == (["C", "D", "E"], [("adSlotRenderer", True, None), ("RDC", False, "mix")])
     assert [page.facts[name] for name in ("video", "rank", "watched_s", "duration_s")] == ["B", 2, None, 200]
@@ -75,16 +76,77 @@ def test_replies_about_a_video_that_was_passed_over_are_left_out(read, pages):
 @pytest.mark.parametrize(
     ("change", "flag"),
     [
-        ({"notes": NOTES | {"watched_s": 60.0}}, "incomplete"),
+        ({"notes": NOTES | {"watched_s": 95.0, "stopped": "ended"}}, "incomplete"),
         ({"notes": NOTES | {"watched_s": 103.0}}, "overrun"),
         ({"notes": NOTES | {"autoplay": True}}, "autoplay_on"),
         ({"report": 500}, "unconfirmed"),
-        ({"cards": "CD"}, "short"),
+        ({"cards": "CD"}, "from_responses"),
+        ({"cards": "CDCE"}, "repeated_items"),
+        ({"task": Task("p", "node", {**NODE.args, "rank": 3})}, "rank_missing"),
         ({"cards": "DCE"}, "screen_differs"),
     ],
 )
 def test_flags(read, change, flag):
-    assert read(**change).flags == (flag,)
+    page = read(**change)
+    assert (page.outcome, page.flags, len(ranked(page))) == (Outcome.OK, (flag,), 3)
+
+
+@pytest.mark.parametrize(
+    ("notes", "reason"),
+    [
+        ({"watched_s": 52.0, "stopped": "stalled"}, "watch_stalled"),
+        ({"watched_s": 0, "stopped": "stalled", "target_s": None}, "watch_stalled"),
+        ({"watched_s": 0, "stopped": "ended"}, "watch_not_played"),
+        ({"watched_s": 40.0, "stopped": "ended"}, "watch_incomplete"),
+        ({"watched_s": 95.0, "stopped": "timeout"}, "watch_timeout"),
+        ({"watched_s": 0, "stopped": "no_codec"}, "watch_no_codec"),
+    ],
+)
+def test_a_watch_that_falls_short_fails_and_its_path_can_go_on(read, notes, reason):
+    node, train = read(notes=NOTES | notes), read(notes=NOTES | notes, task=Task("p", "train", {"video": "B"}))
+    assert (node.outcome, node.reason, ranked(node)) == (Outcome.FAILED, reason, ["C", "D", "E"])
+    assert (train.outcome, train.reason, train.lists) == (Outcome.FAILED, reason, ())
+
+
+def test_a_page_that_moved_on_to_another_video_fails_the_watch(pages):
+    loaded = Response(f"{SITE}/watch?v=B", 200, pages.html(pages.player("B"), pages.next("B", [pages.lockup("C")])))
+    evidence = Evidence((pages.html(None, None, "C"),), NOTES | {"stopped": "ended"}, (loaded,))
+    page = YouTube().read(Task("p", "train", {"video": "B"}), Settings(), evidence)
+    assert (page.outcome, page.reason) == (Outcome.FAILED, "watch_left")
+
+
+@pytest.mark.parametrize(
+    ("further", "outcome", "reason"),
+    [
+        ([], "failed", "list_still_loading"),
+        ([(b"", 500)], "failed", "list_request_failed"),
+        ([(b'{"onResponseReceivedEndpoints": [{"app',)], "failed", "list_request_failed"),
+        ([({"responseContext": {"visitorData": "x"}},)], "ok", None),
+        ([(b"", 500), ({"responseContext": {"visitorData": "x"}},)], "ok", None),
+    ],
+)
+def test_a_short_list_counts_only_if_the_site_says_that_it_ends(read, pages, further, outcome, reason):
+    first = pages.next("B", [pages.lockup("C"), pages.lockup("D"), {"continuationItemRenderer": {}}])
+    page = read([(NEXT, first), (PLAYER, pages.player("B")), *((NEXT, *reply) for reply in further)], "CD")
+    assert (page.outcome, page.reason, page.flags, ranked(page)) == (outcome, reason, ("short",), ["C", "D"])
+
+
+def test_the_replies_after_a_lost_one_do_not_close_the_hole(read, pages):
+    first = pages.next("B", [pages.lockup("C"), {"continuationItemRenderer": {}}])
+    replies = [(NEXT, first), (NEXT, b""), (NEXT, pages.more([pages.lockup("E"), pages.lockup("F")]))]
+    assert (read(replies, None).reason, ranked(read(replies, None))) == ("list_request_failed", ["C"])
+    assert (read(replies).outcome, ranked(read(replies))) == (Outcome.OK, ["C", "D", "E"])
+
+
+def test_an_unknown_card_below_the_width_spoils_nothing(read, pages):
+    page = read([(NEXT, pages.next("B", [*map(pages.lockup, "CDE"), {"tile": {"videoId": "F"}}]))])
+    assert (page.outcome, page.flags) == (Outcome.OK, ())
+
+
+def test_a_continuation_is_read_in_the_language_of_its_page(read, pages):
+    first = pages.next("B", [pages.lockup("C")]) | {"topbar": {"requestLanguage": "tr"}}
+    page = read([(NEXT, first), (NEXT, pages.more([pages.compact("D", "22 B")]))], None)
+    assert page.ranked[1].fields["views"] == 22_000
 
 
 def test_a_wall_gives_no_node_and_no_watch(read, pages):
@@ -115,11 +177,22 @@ def test_other_ends(read, pages):
     assert YouTube().read(NODE, Settings(), Evidence()).outcome is Outcome.MISSED
 
 
-def test_a_training_video_that_never_played_is_not_applied(read):
-    train = Task("p", "train", {"video": "B"})
-    assert (read(task=train).outcome, read(task=train).lists) == (Outcome.OK, ())
-    page = read(task=train, notes=NOTES | {"watched_s": 0, "stopped": "no_codec"})
-    assert (page.outcome, page.reason) == (Outcome.FAILED, "no_codec")
+@pytest.mark.parametrize(
+    ("settings", "notes", "outcome"),
+    [
+        (Settings(account="full", consent="reject"), {}, "blocked"),
+        (Settings(), {"consent_by": "overlay"}, "blocked"),
+        (Settings(), {"consent_by": "cookie"}, "ok"),
+        (Settings(consent="reject"), {"consent_by": "overlay"}, "ok"),
+    ],
+)
+def test_a_history_that_is_off_stops_a_puppet_unless_its_own_consent_explains_it(pages, settings, notes, outcome):
+    nudge = {"feedNudgeRenderer": {"subtitle": {"url": "https://support.google.com/youtube/answer/95725"}}}
+    tab = {"tabRenderer": {"content": {"richGridRenderer": {"contents": [nudge]}}}}
+    data = pages.next("", [], settings.signed_in) | {"contents": {"twoColumnBrowseResultsRenderer": {"tabs": [tab]}}}
+    evidence = Evidence((pages.html(None, data),), notes | {"codecs": {"vp9": True}})
+    page = YouTube().read(Task("p", "first_visit"), settings, evidence)
+    assert (page.outcome, page.reason) == (outcome, "history_off" if outcome == "blocked" else None)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from fleet.spare import spare_puppet
 pytestmark = pytest.mark.browser
 
 BRIEFLY = {"share": None, "seconds": 0.4, "cap_s": 15}
+WHOLE = {"share": 1.0, "seconds": None, "cap_s": 15}
 LATE_S = 0.5  # How much later than planned a busy machine may pause the player.
 
 
@@ -32,7 +33,7 @@ class Viewer:
 
     def do(self, action, fault=None, **args):
         if fault:
-            self.site.order_fault(fault, action="watch")
+            self.site.order_fault(fault)
         self.since = len(self.site.log())
         return self.puppet.do(Task("viewer", action, args))
 
@@ -50,6 +51,9 @@ class Viewer:
     def playable(self, page):
         listed = [item.id for item in page.lists[0].items if item.ranked]
         return [[rank, video] for rank, video in enumerate(listed, 1) if self.catalogue.videos[video].status == "ok"]
+
+    def lasting(self, seconds):
+        return next(video.id for video in self.catalogue.pool if (video.length_s, video.status) == (seconds, "ok"))
 
     def with_status(self, status):
         return next(video.id for video in self.catalogue.videos.values() if video.status == status)
@@ -167,11 +171,61 @@ class TestSignedOutWithLockups(Walk):
         assert viewer.logged("watch")[-1]["consent"] == "reject"
         assert 0.4 <= viewer.played() <= 0.4 + LATE_S
 
-    def test_a_stall_leaves_the_watch_incomplete(self, viewer, monkeypatch):
-        monkeypatch.setattr(watch, "STALL_S", 2)
-        page = viewer.node(fault="stall", watch=BRIEFLY | {"seconds": 1})
-        assert (page.outcome, page.facts["stopped"]) == (Outcome.OK, "stalled")
-        assert "incomplete" in page.flags
+    @pytest.mark.parametrize(("fault", "least_s"), [("stall", 0), ("no_play", 0), ("cut_off", 0.3)])
+    def test_a_player_that_stops_fails_the_watch_and_keeps_the_list(self, viewer, monkeypatch, fault, least_s):
+        monkeypatch.setattr(watch, "STALL_S", 1.5)
+        page = viewer.node(fault=fault, video=viewer.lasting(3), watch=BRIEFLY | {"seconds": 3})
+        assert (page.outcome, page.reason, len(page.ranked)) == (Outcome.FAILED, "watch_stalled", 40)
+        assert least_s <= page.facts["watched_s"] <= (2 if fault != "no_play" else 0)
+
+    def test_a_mix_does_not_go_on_to_its_next_video(self, viewer):
+        listed = viewer.playable(viewer.node(fault="mix"))
+        chosen = min(listed[:15], key=lambda pair: viewer.catalogue.videos[pair[1]].length_s)
+        page = viewer.node(interaction="click", rank=chosen[0], candidates=[chosen], watch=WHOLE)
+        assert (page.outcome, page.flags) == (Outcome.OK, ())
+        assert viewer.played() >= 0.95 * page.facts["duration_s"]
+        # As if the pause had come too late.
+        ended = """const video = document.querySelector("video"), pause = video.pause;
+            video.pause = () => {};
+            return new Promise((done) => {
+              addEventListener("ended", () => setTimeout(done, 300), true);
+              video.ended ? done() : video.play();
+            }).then(() => { video.pause = pause; return video.ended; });"""
+        assert viewer.puppet.browser.script(ended)
+        assert [(entry["via"], entry["mix"]) for entry in viewer.logged("watch")] == [("click", True)]
+
+    def test_odd_cards_keep_their_places_and_the_path_goes_on(self, viewer):
+        page = viewer.node(fault="odd_cards", video=viewer.lasting(1))
+        assert (page.outcome, set(page.flags), len(page.ranked)) == (Outcome.OK, {"odd_card", "repeated_items"}, 40)
+        untitled, station, one_row = page.ranked[:3]
+        assert (untitled.title, station.fields["live"], station.fields["views"]) == (None, True, None)
+        true = viewer.catalogue.videos[one_row.id]
+        assert one_row.fields["channel"] == true.channel.name
+        assert one_row.fields["views"] == pytest.approx(true.views, rel=0.1)
+        for_next = viewer.node(interaction="click", rank=1, candidates=[[1, untitled.id]])
+        assert (for_next.outcome, [(e["via"], e["rank"]) for e in viewer.logged("watch")]) == ("ok", [("click", 1)])
+
+    @pytest.mark.parametrize(
+        ("fault", "outcome", "reason"),
+        [
+            ("more_empty", "ok", None),
+            ("more_fails", "failed", "list_request_failed"),
+            pytest.param("more_cut", "failed", "list_request_failed", marks=pytest.mark.long),
+            pytest.param("more_hangs", "failed", "list_", marks=pytest.mark.long),
+            ("unknown_card", "failed", "list_unknown_card"),
+        ],
+    )
+    def test_a_list_counts_only_if_it_is_complete(self, viewer, monkeypatch, fault, outcome, reason):
+        if fault in ("more_fails", "more_cut", "more_hangs"):
+            monkeypatch.setattr(watch, "PATIENCE_S", 3)
+        page = viewer.node(fault=fault)
+        assert page.outcome == outcome and (page.reason or "").startswith(reason or "")
+        assert len(page.ranked) >= 16 and ("short" in page.flags) == fault.startswith("more_")
+
+    def test_no_service_worker_answers_for_the_site(self, viewer):
+        viewer.do("train", fault="service_worker", video=viewer.seed.id, watch=BRIEFLY)
+        page = viewer.do("train", video=viewer.lasting(1), watch=BRIEFLY)
+        assert (page.outcome, len(viewer.logged("watch"))) == (Outcome.OK, 1)
 
     def test_renamed_cards_are_an_unknown_layout(self, viewer, monkeypatch):
         monkeypatch.setattr(watch, "PATIENCE_S", 2)
@@ -198,6 +252,19 @@ class TestSignedInWithCompactCards(Walk):
         assert [entry["removed"] for entry in viewer.logged("clear_watch_history")] == [len(held)]
         viewer.node()
         assert [(entry["history"], entry["signed_in"]) for entry in viewer.logged("watch")] == [(0, True)]
+
+    def test_signing_in_passed_through_a_countrys_own_host(self, viewer):
+        assert "accounts.google.de" in {line["host"] for line in viewer.site.log()}
+
+    @pytest.mark.parametrize("fault", ["history_off", "account_on_hold"])
+    @pytest.mark.parametrize("action", ["sign_in", "watch_history"])
+    def test_an_account_that_cannot_be_treated_stops_its_puppet(self, viewer, fault, action):
+        page = viewer.do(action, fault=fault)
+        assert (page.outcome, page.reason) == (Outcome.BLOCKED, fault)
+
+    def test_an_account_that_is_put_on_hold_at_a_video(self, viewer):
+        page = viewer.node(fault="account_on_hold")
+        assert (page.outcome, page.reason, page.lists) == (Outcome.BLOCKED, "account_on_hold", ())
 
     def test_a_puppet_that_was_signed_out_gives_no_node(self, viewer):
         rank, video = viewer.playable(viewer.node())[0]
