@@ -37,8 +37,9 @@ def read_profile(task: Task, settings: Settings, evidence: Evidence) -> Page:
     if task.action == "sign_in":
         return Page(Outcome.OK, facts=facts)
     listing = reading.data or reading.screen
-    if not listing or reading.unreadable or unknown_in(listing.items):
-        return Page(Outcome.UNKNOWN_LAYOUT, reading.doubt or (listing and unknown_in(listing.items)), facts=facts)
+    doubt = reading.unreadable or unknown_in(listing.items if listing else ())
+    if doubt or not listing:
+        return Page(Outcome.UNKNOWN_LAYOUT, doubt, facts=facts)
     held = tuple(item for item in listing.items if item.ranked or item.kind == "short")
     lists = (ItemList("Watch history", held),)
     if task.action == "watch_history":

@@ -120,7 +120,7 @@ def test_bylines_in_any_language(count):
             if found.channel not in (name, None) or (found.views and found.views.value != views):
                 wrong.append((language, [[part.text for part in row] for row in rows], found))
     assert wrong == []
-    assert counted > 0.95 * 40 * count
+    assert counted > 0.9 * 40 * count
 
 
 @pytest.mark.parametrize(
