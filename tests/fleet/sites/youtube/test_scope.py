@@ -25,6 +25,9 @@ GUARD = Guard(asdict(SCOPE))
         ("GET https://accounts.google.com.tr/accounts/SetSID?sidt=x", {"private"}),
         ("POST https://m.youtube.com/youtubei/v2/like/like", {"forbidden"}),
         (API + "%6cike/like", {"forbidden"}),
+        (API + "next/..//Like/like", {"forbidden"}),
+        ("POST https://WWW.youtube.com:443/youtubei/v1/comment;x/create_comment", {"forbidden"}),
+        ("GET https://accounts.google.de:443//accounts/./SetSID", {"private"}),
         ("GET https://i.ytimg.com/vi/Zq0000000A1/hqdefault.jpg", set()),
         (API + "next", set()),
         (API + "feedback", set()),
@@ -36,7 +39,7 @@ def test_requests(request_line, kinds):
     found = {
         "forbidden": GUARD.check_request(*request),
         "private": GUARD.private.match(*request),
-        "media": GUARD.media.match(*request),
+        "media": GUARD.is_media(*request),
     }
     assert {kind for kind, holds in found.items() if holds} == kinds
 
