@@ -1,14 +1,13 @@
 """What a list does not show of its items, fetched afterwards and never by a puppet of the study."""
 
 import json
-import ssl
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 from urllib.parse import urlsplit
 
 from fleet.errors import UserError
@@ -17,6 +16,7 @@ from fleet.page import Page
 from fleet.plan.steps import Task
 from fleet.sites.base import Response, Site
 from fleet.target import Target
+from fleet.wire.link import LinkDown
 
 PAGE_GAP_S = 10.0
 RETRY_S = 2.0
@@ -52,16 +52,30 @@ class Stopped(Exception):
     """Going on would not help. The message tells the user why."""
 
 
+class Visits(Protocol):
+    def do(self, task: Task) -> Page: ...
+
+
+OpenBrowser = Callable[[Site, Settings, Target], AbstractContextManager[Visits]]
+
+
 class Fetcher:
-    """A site's two ways to details: plain requests to its API, and a spare browser that starts when first needed."""
+    """A site's two ways to details: plain requests to its API, and a spare `browser` that starts when first needed."""
 
     def __init__(
-        self, site: Site, settings: Settings, target: Target, api_key: str | None, speedup: float, stack: ExitStack
+        self,
+        site: Site,
+        settings: Settings,
+        target: Target,
+        api_key: str | None,
+        speedup: float,
+        stack: ExitStack,
+        browser: OpenBrowser | None = None,
     ) -> None:
         self.api_key = api_key
-        self._site, self._target, self._speedup, self._stack = site, target, speedup, stack
+        self._site, self._target, self._speedup, self._stack, self._browser = site, target, speedup, stack, browser
         self._settings = settings.model_copy(update={"account": "cookies"})
-        self._spare: Any = None
+        self._spare: Visits | None = None
         self._next_visit = 0.0
 
     def get(self, url: str, headers: Mapping[str, str]) -> Response:
@@ -71,7 +85,7 @@ class Fetcher:
         address = urlsplit(url)
         host = address.hostname or ""
         peer = urlsplit(f"//{self._target.stand_in or address.netloc}")
-        trust = ssl.create_default_context(cadata=self._target.upstream_ca)
+        trust = self._target.ssl_context()
         retries = urllib3.Retry(
             RETRIES,
             backoff_factor=RETRY_S / self._speedup,
@@ -89,12 +103,15 @@ class Fetcher:
         return Response(url, reply.status, reply.data)
 
     def visit(self, task: Task) -> Page:
-        from fleet.spare import spare_puppet
-
-        if self._spare is None:
-            self._spare = self._stack.enter_context(spare_puppet(self._site, self._settings, self._target))
+        if self._browser is None:
+            raise Stopped(f"{self._site.name} needs a browser for this, and none was started")
         time.sleep(max(0.0, self._next_visit - time.monotonic()))
-        page: Page = self._spare.do(task)
+        try:
+            if self._spare is None:
+                self._spare = self._stack.enter_context(self._browser(self._site, self._settings, self._target))
+            page = self._spare.do(task)
+        except LinkDown as error:
+            raise Stopped(f"the spare puppet does not answer ({error})") from error
         self._next_visit = time.monotonic() + PAGE_GAP_S / self._speedup
         return page
 
@@ -108,6 +125,7 @@ def enrich(
     api_key: str | None = None,
     speedup: float = 1.0,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    browser: OpenBrowser | None = None,
 ) -> Enriched:
     """Add to the cache the items that it lacks, each as soon as it is known."""
     from filelock import FileLock, Timeout
@@ -128,7 +146,7 @@ def enrich(
         try:
             if api_key and not (api_key.isascii() and api_key.isprintable()):
                 raise Stopped("the API key holds characters that no key has")
-            details = site.details(left, Fetcher(site, settings, target, api_key, speedup, stack))
+            details = site.details(left, Fetcher(site, settings, target, api_key, speedup, stack, browser))
             for done, detail in enumerate(details, len(wanted) - len(left) + 1):
                 cached[detail.item] = replace(detail, fetched_at=datetime.now(UTC).isoformat(timespec="seconds"))
                 cache.write(json.dumps(asdict(cached[detail.item])).encode() + b"\n")

@@ -56,6 +56,8 @@ def _doing(run: Run) -> str:
             until = datetime.fromtimestamp(doing["until"], run.experiment.zone)
             overdue = " (overdue)" if doing["until"] < time.time() - 60 else ""
             return f"{doing['step']} is due at {until:%a %H:%M:%S %Z}{overdue}"
+        case "held" if doing.get("until"):
+            return f"{doing['why']}; next try at {datetime.fromtimestamp(doing['until'], run.experiment.zone):%H:%M:%S}"
         case "held" | "finishing" | "failing":
             return str(doing["why"])
     return "starting the puppets"

@@ -12,7 +12,7 @@ from fleet.errors import UserError
 from fleet.page import Outcome
 from fleet.reparse import read_again
 from fleet.store.captures import read_warc
-from fleet.store.checks import JournalFaults, harmed_captures, journal_faults
+from fleet.store.checks import JournalFaults, harmed_captures, journal_faults, required_gap_s
 from fleet.store.manifest import Manifest
 from fleet.store.results import Result
 from fleet.store.run import Run, UnreadableJournal, read_manifest
@@ -64,7 +64,7 @@ def _answer(
     keys = [row for row in requests if row["role"] == "key"]
     repeated = len(keys) - len({(row["step"], row["puppet"]) for row in keys})
     min_gap_s = min(_gaps([row for row in requests if row["query"]]), default=None)
-    required_s, attrition, words = _required_gap_s(manifest), _attrition(manifest, tasks), faults.words()
+    required_s, attrition, words = required_gap_s(manifest), _attrition(manifest, tasks), faults.words()
 
     problems = [f"{path}: {harm}" for path, harm in harmed.items()]
     problems += [f"the journal: {fault}" for fault in words[:FAULTS_SHOWN]]
@@ -151,12 +151,6 @@ def _compare(run: Run, harmed: Collection[str], faults: JournalFaults) -> list[s
 
 def _all_in(ids: Collection[str], warc: bytes) -> bool:
     return all(str(item).encode() in warc for item in ids)
-
-
-def _required_gap_s(manifest: Manifest) -> float:
-    """The shortest that was ever in force."""
-    earlier = [change.changes["search.gap_s"][0] for change in manifest.amendments if "search.gap_s" in change.changes]
-    return float(min([manifest.gap_s, *(gap_s / manifest.speedup for gap_s in earlier)]))
 
 
 def _gaps(requests: Sequence[Any]) -> Iterator[float]:

@@ -29,6 +29,19 @@ groups:
             `fleet status` gives the cause. Finish a set-up with `fleet login {{ $labels.puppet }}`;
             for an unreachable puppet, check Docker and the machine's memory.
 
+      - alert: PuppetHistoryLost
+        expr: fleet_puppet_absent{reason=~"profile_lost|ledger_lost"} == 1 unless on () fleet:finished
+        annotations:
+          summary: "{{ $labels.puppet }} is stopped, as it is no longer the same puppet: {{ $labels.reason }}."
+          action: Put its volume back, or bring the study back from a backup with `fleet restore`.
+
+      - alert: TreatmentFailing
+        expr: >-
+          fleet_puppet_absent{reason=~"history_off|account_on_hold|watch_failed"} == 1 unless on () fleet:finished
+        annotations:
+          summary: "{{ $labels.puppet }} is stopped, as its treatment does not take: {{ $labels.reason }}."
+          action: Look at it, and mend what you can, with `fleet login {{ $labels.puppet }}`.
+
       - alert: HandOverLeftOpen
         expr: fleet_puppet_absent{reason="with_person"} == 1 unless on () fleet:finished
         for: 30m
@@ -83,7 +96,7 @@ groups:
         for: 5m
         annotations:
           summary: "{{ $value | humanizePercentage }} of the last hour's tasks were lost."
-          action: "`fleet status` gives the reasons. If the network or the site is down, `fleet pause` stops the loss."
+          action: "`fleet status` gives the reasons. `fleet pause` stops the loss while you look."
 
       - alert: SlotMissed
         expr: >-
@@ -107,11 +120,30 @@ groups:
           summary: At the rate so far, the disk lacks {{ $value | humanize }}B for the rest of the run.
           action: Free that much. `fleet status` shows the days left.
 
+      # Between two waits the run tries a step, so the hold comes and goes.
+      - alert: SiteDown
+        expr: avg_over_time(fleet_held{kind="site"}[6m]) > 0.5 unless on () fleet:finished
+        annotations:
+          summary: The site or the network is down. The run waits, loses nothing, and goes on by itself.
+          action: "`fleet status` gives the cause. If the site is in fact up, `fleet resume` ends the wait."
+
+      - alert: AmendmentNeeded
+        expr: fleet_held{kind=~"budget|end date|firefox|used accounts"} == 1 unless on () fleet:finished
+        annotations:
+          summary: "The run is held until you decide: {{ $labels.kind }}."
+          action: "`fleet status` says what to change. `fleet up --amend REASON` then goes on."
+
+      - alert: DayPostponed
+        expr: time() - fleet_event_last_timestamp_seconds{kind="postponed"} < 3600 unless on () fleet:finished
+        annotations:
+          summary: After a long hold, the rest of the study has moved to later dates.
+          action: "`fleet status` gives the new date. Check that limits.end and the machine allow for it."
+
       - alert: RunHeld
         expr: sum(fleet_state{state=~"held|paused|starting"}) == 1
         for: 15m
         annotations:
-          summary: The run has been held, paused or starting for 15 minutes, and its timetable goes on.
+          summary: The run has been held, paused or starting for 15 minutes.
           action: "`fleet status` says what it waits for. `fleet resume` lifts a pause."
 
       # It fails, tries again and fails, so the state comes and goes.

@@ -4,7 +4,7 @@ global:
   evaluation_interval: 5s
   external_labels: {run: "${run}", simulated: "${simulated}"}
 
-rule_files: [alerts.yml]
+rule_files: [alerts.yml, heartbeat.yml]
 
 alerting:
   alertmanagers:

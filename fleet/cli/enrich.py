@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -15,51 +16,76 @@ from fleet.errors import UserError
 
 def command(
     run: Annotated[Path, typer.Argument(help="The run folder.")],
+    browser: Annotated[bool, typer.Option("--browser", help="Load each page, even if there is a key.")] = False,
+    engine: Annotated[str | None, typer.Option(help="docker or local, for the spare puppet.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
 ) -> None:
     """Fetch the descriptions and exact view counts that a run's recommendations still lack.
 
-    With YOUTUBE_API_KEY set it asks the Data API; otherwise a spare browser loads each page, slowly.
+    With YOUTUBE_API_KEY set it asks the Data API; otherwise a spare puppet loads each page, slowly.
     Exits with 1 if some are left; the same command then goes on from there.
     """
     from rich.console import Console
     from rich.progress import Progress
 
+    from fleet.doctor.target import live_target
+    from fleet.engines import appliance, open_engine
     from fleet.enrich import enrich
+    from fleet.readiness import read_authority
     from fleet.rehearsal.serve import running
     from fleet.sites import find_site
+    from fleet.spare import Fence
     from fleet.store.run import Run
     from fleet.target import Target
+    from fleet.wire.authority import new_authority
 
     with Run(run) as opened, ExitStack() as stack:
         experiment, manifest = opened.experiment, opened.manifest
         if experiment.tree is None:
             raise UserError(f"{run}: only a tree audit has recommendations to enrich")
         site = find_site(experiment.site)
-        key = os.environ.get(site.api_key_variable or "", "").strip()
-        if manifest.simulated:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            target, key = stack.enter_context(running(experiment, folder)).target, "rehearsal"
-        elif key or opened.finished:
-            target = Target()
-        else:
+        console, live, spare = Console(stderr=True), not manifest.simulated, None
+        key = "" if browser else os.environ.get(site.api_key_variable or "", "").strip() if live else "rehearsal"
+        if live and not key and not opened.finished:
             raise UserError(
                 f"{run}: its puppets have not finished, and another browser at their address could get them blocked; "
                 f"wait for the run's end, or set {site.api_key_variable}"
             )
-        ids = [row[0] for row in opened.journal.rows("SELECT DISTINCT item FROM items WHERE rank IS NOT NULL")]
-        console = Console(stderr=True)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="audit-fleet-")))
+        if not key:
+            if engine == "kubernetes":
+                raise UserError("--engine: the spare puppet runs on this machine, so give docker or local")
+            kind, name = appliance.choose_engine(engine, console.out), f"enrich-{secrets.token_hex(4)}"
+            if live and kind == "local" and not engine:
+                raise UserError("live pages need Docker to fence the puppet in; `--engine local` runs without that")
+            stack.callback(appliance.down, kind, name, folder, purge=True)
+            pairs = open_engine(kind, name, folder, folder, live)
+            spare = Fence(pairs, 0, experiment, secrets.token_urlsafe(), new_authority())
+        if live:
+            authority = read_authority(experiment)
+            target = Target(upstream_ca=authority) if key else live_target(experiment, experiment.puppets, authority)
+        elif spare:
+            site_key, certificate = new_authority()
+            config = {
+                "experiment": experiment.model_dump(mode="json"),
+                "ca": site_key,
+                "token": secrets.token_urlsafe(),
+            }
+            target = Target(stand_in=spare.engine.start_stand_in(config), upstream_ca=certificate)
+        else:
+            target = stack.enter_context(running(experiment, folder)).target
         bar = stack.enter_context(Progress(console=console, transient=True, disable=not console.is_terminal))
         line = bar.add_task("Enriching")
         result = enrich(
             site,
             experiment.puppets,
             target,
-            ids,
+            opened.journal.recommended(),
             opened.folder / "details.jsonl",
             key,
             manifest.speedup,
             lambda done, total: bar.update(line, completed=done, total=total),
+            spare.puppet if spare else None,
         )
     if as_json:
         print(json.dumps(asdict(result)))

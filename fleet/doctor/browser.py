@@ -33,6 +33,7 @@ class Job(BaseModel):
     settings: Settings = Settings()
     account: dict[str, str] = Field({}, repr=False)
     live: bool = False
+    authority: str | None = None
     watches: bool = False
 
 
@@ -41,7 +42,7 @@ def examine(job: Job, folder: Path) -> Iterator[Finding]:
         yield judge_codecs(*_ask_firefox(), job.watches)
         if experiment := job.experiment:
             speedup = 1 if job.live else experiment.rehearsal.speedup
-            with spare_target(experiment, job.settings, job.live) as target:
+            with spare_target(experiment, job.settings, job.live, job.authority) as target:
                 yield from try_steps(experiment, job.settings, target, job.account, speedup, folder / SAVED)
     except (UserError, OSError) as error:
         yield Finding.of("failed", "spare puppet", str(error), "A study's puppets would fail in the same way.")

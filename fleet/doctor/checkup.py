@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fleet.doctor import machine
+from fleet.doctor.alerts import check_alerts
 from fleet.doctor.browser import SAVED, Job, examine
 from fleet.doctor.container import examine_in_container
 from fleet.doctor.derived import brief
@@ -20,7 +21,7 @@ from fleet.launch import RUNS
 from fleet.plan.build import compile_plan
 from fleet.plan.estimate import check_fit, estimate
 from fleet.plan.steps import Puppet
-from fleet.readiness import missing_for_live, read_accounts
+from fleet.readiness import missing_for_live, read_accounts, read_authority
 from fleet.rehearsal.base import find_stand_in
 from fleet.sheets import read_table
 from fleet.sites import find_site
@@ -44,6 +45,7 @@ def checkup(
     job, folder = Job(), RUNS / f"doctor-{time.strftime('%Y%m%d-%H%M%S')}"
     if experiment:
         yield from _check_experiment(experiment)
+        yield from check_alerts(experiment)
         try:
             job = _job(experiment, live, account)
         except UserError as error:
@@ -101,7 +103,10 @@ def _job(written: Experiment, live: bool, account: dict[str, str]) -> Job:
         stand_in = find_stand_in(experiment)
         experiment, account = stand_in.furnish(), stand_in.accounts(1)[0] if account else {}
     settings = arms[0].settings.model_copy(update={"account": "full" if account else "cookies"})
-    return Job(experiment=experiment, settings=settings, account=account, live=live, watches=bool(experiment.tree))
+    authority, watches = read_authority(experiment) if live else None, bool(experiment.tree)
+    return Job(
+        experiment=experiment, settings=settings, account=account, live=live, authority=authority, watches=watches
+    )
 
 
 def _in_browser(job: Job, kind: str, keep: Path, say: Callable[[str], None]) -> Iterator[Finding]:

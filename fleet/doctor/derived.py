@@ -28,7 +28,7 @@ def spare_fleet(experiment: Experiment, live: bool) -> Experiment:
     first, *others = (arm.settings.model_dump() | _SPARE for arm in arms_of(experiment))
     raw |= {"name": f"{experiment.name[:57]}-doctor", "title": f"A trial of {experiment.name} by spare puppets"}
     raw |= {"puppets": first, "factors": {}, "controls": {f"spare{n}": arm for n, arm in enumerate(others, 2)}}
-    raw |= {"files": {"proxies": experiment.files.proxies}, "alerts": {}}
+    raw |= {"files": experiment.files.model_dump(include={"proxies", "certificate_authority"}), "alerts": {}}
     raw["analysis"]["tests"] = ()
     # Waiting for a lost puppet means waiting for a person.
     raw["policy"] |= {"lost_puppet": "go_on"}

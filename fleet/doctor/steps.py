@@ -1,6 +1,6 @@
 """One spare puppet tries each kind of step in the plan once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from email.utils import mktime_tz, parsedate_tz
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from warcio.archiveiterator import WARCIterator
 
-from fleet.doctor.findings import OUTCOME_ADVICE, Finding
+from fleet.doctor.findings import OUTCOME_ADVICE, Finding, Level
 from fleet.experiment.model import Experiment, Settings
 from fleet.page import Outcome, Page
 from fleet.plan.build import compile_plan
@@ -20,6 +20,9 @@ from fleet.target import Target
 
 CLOCK_S = 15
 """Half the life of a one-time code."""
+CUT_OFF_S = 60
+"""A site that takes a browser for a robot may stop its video by then."""
+LONG_WATCH_S = 75
 _OPEN_TO_ALL = ("search", "home", "open_item", "train", "node")
 _WALLS = (Outcome.BLOCKED, Outcome.SIGNED_OUT, Outcome.CONSENT, Outcome.MISSED)
 
@@ -39,8 +42,10 @@ def try_steps(
     allowed |= {task.action for _, task in plan.tasks() if account or not _signed_in(plan, task)}
     last_seen: list[str] = []
     offsets: list[float] = []
+    refused: set[str] = set()
+    watches: list[Page] = []
     stopped = None
-    with spare_puppet(site, settings, target, account) as spare:
+    with spare_puppet(site, settings, target, account, experiment.hosts) as spare:
         for name, planned in _kinds(plan, site, settings):
             if planned.action not in allowed:
                 yield _needs_account(name, site)
@@ -49,7 +54,11 @@ def try_steps(
             elif (task := _filled(planned, last_seen)) is None:
                 yield Finding.of("skipped", name, "there is no item or video to try", "Fill the experiment's lists.")
             else:
+                if long := "watch" in task.args and _longest_s(watches, speedup) <= CUT_OFF_S:
+                    task = _watching_long(task, speedup)
                 page = _do(spare, site, task)
+                watches += [page] if long else []
+                refused.update(spare.ledger.refused_hosts)
                 offsets += _clock_offsets(spare.warc)
                 if task.action == "node" or (task.action == "search" and not last_seen):
                     last_seen = [item.id for shown in page.lists for item in shown.items if item.ranked]
@@ -57,10 +66,29 @@ def try_steps(
                 yield finding if finding.level == "ok" else _with_evidence(finding, spare, folder)
                 # Going on at a wall is how an address gets blocked for longer.
                 stopped = f"{name} was {page.outcome}" if page.outcome in _WALLS else None
+    if any(page.outcome.usable for page in watches):
+        longest_s = _longest_s(watches, speedup)
+        advice = f"The site may cut a video off at {CUT_OFF_S} s. Put a longer video first in the experiment's lists."
+        level: Level = "ok" if longest_s > CUT_OFF_S else "warning"
+        yield Finding.of(level, "long watch", f"a video played for {longest_s:.0f} s", advice)
+    if refused:
+        advice = "Adverts and trackers are refused on purpose. If a page or a sign-in needs one, add it to `hosts`."
+        yield Finding.of("warning", "refused hosts", ", ".join(sorted(refused)), advice)
     if offsets and not target.stand_in:
         off = min(offsets, key=abs)  # A cached response is older than it looks.
         advice = "Set this machine's clock, or one-time codes will be refused."
         yield Finding.of("ok" if abs(off) < CLOCK_S else "failed", "clock", f"{off:+.0f} s from the site's", advice)
+
+
+def _watching_long(task: Task, speedup: float) -> Task:
+    seconds = LONG_WATCH_S / speedup
+    watch = {**task.args["watch"], "share": None, "seconds": seconds, "cap_s": seconds}
+    return replace(task, args={**task.args, "watch": watch}, extra_s=seconds)
+
+
+def _longest_s(watches: Sequence[Page], speedup: float) -> float:
+    played = (page.facts.get("watched_s") or 0 for page in watches if page.outcome.usable)
+    return float(max(played, default=0) * speedup)
 
 
 def _signed_in(plan: Plan, task: Task) -> bool:

@@ -14,14 +14,22 @@ from fleet.target import Target
 
 
 @contextmanager
-def spare_target(experiment: Experiment, settings: Settings, live: bool) -> Iterator[Target]:
+def spare_target(
+    experiment: Experiment, settings: Settings, live: bool, authority: str | None = None
+) -> Iterator[Target]:
     """The real site's addresses, or a stand-in that lasts as long as the block."""
-    if not live:
-        with TemporaryDirectory(prefix="audit-fleet-") as folder, running(experiment, Path(folder)) as stand_in:
-            yield stand_in.target
+    if live:
+        yield live_target(experiment, settings, authority)
         return
-    hosts = [entry.lower().partition(":")[0] for entry in find_site(experiment.site).scope(settings).hosts]
+    with TemporaryDirectory(prefix="audit-fleet-") as folder, running(experiment, Path(folder)) as stand_in:
+        yield stand_in.target
+
+
+def live_target(experiment: Experiment, settings: Settings, authority: str | None) -> Target:
+    """Pinned as a run's names are. `authority` is trusted beside the public ones."""
+    scope = find_site(experiment.site).scope(settings).with_hosts(experiment.hosts)
+    hosts = [entry.lower().partition(":")[0] for entry in scope.hosts]
     pins = {host: found[0] for host in hosts if host not in experiment.pins and (found := resolve(host))}
     if hosts[0] not in pins | experiment.pins:
         raise UserError(f"{hosts[0]} has no public address; check the network, or give it an address under [pins]")
-    yield Target(pins=pins | experiment.pins)
+    return Target(pins=pins | experiment.pins, upstream_ca=authority)

@@ -13,6 +13,7 @@ from fleet import clusters
 from fleet.engines import appliance
 from fleet.errors import UserError
 from fleet.home import state_folder
+from fleet.monitoring.heartbeat import ALERT
 from fleet.monitoring.tokens import token
 from fleet.store.private import Private, private_folder
 from fleet.store.run import MANIFEST, Run, read_manifest
@@ -44,7 +45,7 @@ class Remote:
         with suppress(KeyError, ValueError, urllib3.exceptions.HTTPError):
             answer = urllib3.request("GET", f"{self._services['prometheus']}/api/v1/alerts", timeout=3, retries=False)
             alerts = answer.json()["data"]["alerts"]
-            return sorted({alert["labels"]["alertname"] for alert in alerts if alert["state"] == "firing"})
+            return sorted({alert["labels"]["alertname"] for alert in alerts if alert["state"] == "firing"} - {ALERT})
         return None
 
     def control_address(self, path: str) -> str:

@@ -12,8 +12,9 @@ from aiohttp import WSMsgType, web
 from fleet.errors import UserError
 from fleet.monitoring.pages import STATIC, render
 from fleet.monitoring.reader import Reader
-from fleet.monitoring.status import next_step
+from fleet.monitoring.status import hold_of, next_step
 from fleet.monitoring.tally import Tally
+from fleet.store.run import Run
 from fleet.supervisor.policy import WITH_PERSON
 from fleet.supervisor.service import Service
 from fleet.wire.link import LinkDown
@@ -33,6 +34,7 @@ class Controls:
             web.post(f"{prefix}/stand-still", self._stand_still),
             web.post(f"{prefix}/login", self._login),
             web.get(f"{prefix}/login", self._login_page),
+            web.get(f"{prefix}/refused", self._refused),
             web.get(f"{prefix}/screen", self._screen),
             web.static(f"{prefix}/static", STATIC),
             *([web.static(f"{prefix}/novnc", NOVNC)] if NOVNC.is_dir() else []),
@@ -47,9 +49,8 @@ class Controls:
     async def _resume(self, request: web.Request) -> web.Response:
         name, supervisor = (await request.json()).get("puppet"), self._service.supervisor
         if name is None:
-            said = "The pause is lifted." if self._journal.note("paused") else "The run is not paused."
-            if self._journal.note("paused"):
-                await supervisor.resume()
+            said = _lifted(self._service.run)
+            await supervisor.resume()
         elif await self._known(name) not in self._absent():
             said = f"{name} is taking part already."
         else:
@@ -90,6 +91,14 @@ class Controls:
         code = pyotp.TOTP(account["otp_secret"]).now() if account and account.get("otp_secret") else None
         password = private.token_for(name)[:8]
         return render("login.html", manifest=manifest, puppet=name, password=password, account=account, code=code)
+
+    async def _refused(self, request: web.Request) -> web.Response:
+        """The hosts that the person's pages have asked for in vain."""
+        hosts: tuple[str, ...] = ()
+        if link := self._service.crew.links.get(self._lent(request)):
+            with suppress(LinkDown):
+                hosts = await link.refused_hosts()
+        return web.json_response(sorted(hosts))
 
     async def _screen(self, request: web.Request) -> web.StreamResponse:
         """noVNC speaks WebSocket, and the puppet's VNC server plain TCP."""
@@ -149,3 +158,13 @@ class Controls:
             await self._service.crew.reset(name)
             advice = f"It stays out until `fleet login {name}` or `fleet resume {name}` succeeds"
             raise UserError(f"{name} did not answer ({error}). {advice}") from error
+
+
+def _lifted(run: Run) -> str:
+    if run.journal.note("paused"):
+        return "The pause is lifted."
+    if (hold := hold_of(run)) is None:
+        return "The run is not paused."
+    if hold["kind"] == "site":
+        return "The wait for the site is ended, and the next step is tried now."
+    return f"The run is not paused, but stays held ({hold['kind']}): {hold['why']}."

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from fleet.monitoring.status import STATES, state_of
+from fleet.monitoring.status import ABSENCES, HOLDS, STATES, hold_of, state_of
 from fleet.monitoring.tally import Tally
 from fleet.page import Outcome
 from fleet.supervisor import policy
 
-ABSENCES = ("blocked", "signed_out", "setup_failed", policy.UNREACHABLE, policy.WITH_PERSON, policy.DROPPED)
 # These start at zero, as increase() does not see a series appear.
-EVENTS = ("straggler", "lost_puppet", "block_dropped", "missed_slot", "late_slot", "retry", "restart", "refused")
+EVENTS = (
+    "straggler", "lost_puppet", "block_dropped", "missed_slot", "late_slot", "retry", "restart", "refused",
+    "held", "hold_ended", "put_off", "postponed",
+)  # fmt: skip
 SPREAD_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10)
 
 Value = float | None
@@ -40,6 +42,10 @@ class RunMetrics(Collector):
         arms = dict.fromkeys(tally.arms.items(), 1)
         yield _family("puppet_info", "Each puppet's arm.", arms, "puppet", "arm")
         yield _family("state", "1 for what the run is doing.", {each: each == state for each in STATES}, "state")
+        hold = (hold_of(run) or {}).get("kind")
+        yield _family("held", "1 for what a held run waits for.", {each: each == hold for each in HOLDS}, "kind")
+        refused = len(run.journal.note("refused_hosts", {}))
+        yield _family("refused_hosts", "Names that pages asked for, and that are out of scope.", refused)
         yield _family("heartbeat_timestamp_seconds", "When the scheduler last ran.", self.heartbeat)
         yield _family("step_deadline_timestamp_seconds", "When the run should have moved on.", self._deadline(state))
         yield _family("steps_planned", "Steps in the plan.", tally.steps)

@@ -8,7 +8,7 @@ import jinja2
 from aiohttp import web
 
 from fleet.monitoring.reader import Reader
-from fleet.monitoring.status import clock, figures, status
+from fleet.monitoring.status import clock, figures, refusals, standing, status
 from fleet.monitoring.tally import Tally
 from fleet.page import Outcome
 
@@ -68,6 +68,8 @@ def _fleet(asked: str, tally: Tally) -> web.Response:
         manifest=run.manifest,
         status=found,
         figures=figures(found),
+        standing=standing(found),
+        refusals=refusals(found),
         pictured=tally.last_captured,
         days=days,
         day=day,

@@ -10,7 +10,7 @@ import trustme
 
 from fleet.errors import UserError
 from fleet.experiment.model import Alerts
-from fleet.monitoring import dashboards, receivers
+from fleet.monitoring import dashboards, heartbeat, receivers
 from fleet.store.files import write_whole
 from fleet.store.manifest import Manifest
 
@@ -32,6 +32,7 @@ def provision(project: Path, manifest: Manifest, ports: Mapping[str, int], toget
     values |= {"run": manifest.id, "simulated": str(manifest.simulated).lower()}
     for path in (project / name for name in _TEMPLATES):
         write_whole(path, Template(path.read_text()).substitute(values).encode())
+    write_whole(project / "prometheus/heartbeat.yml", json.dumps(heartbeat.rules(bool(alerts.heartbeat))).encode())
     for name, text in dashboards.generate(manifest.experiment.timezone).items():
         write_whole(project / f"grafana/dashboards/{name}.json", text.encode())
 

@@ -3,11 +3,13 @@
 import ipaddress
 import os
 import re
+import socket
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from fleet.experiment.model import Alerts
+from fleet.monitoring import heartbeat
 
 WEBHOOK_TOKEN, SMTP_USER, SMTP_PASSWORD = VARIABLES = (
     "AUDIT_FLEET_WEBHOOK_TOKEN",
@@ -26,7 +28,9 @@ def faults(alerts: Alerts) -> Iterator[str]:
         if not url or url.scheme not in ("http", "https"):
             yield "alerts.webhook: write a URL that begins with http:// or https://"
         elif url.username:
-            yield f"alerts.webhook: the experiment is kept in the run folder, so give a secret in {WEBHOOK_TOKEN}"
+            yield f"alerts.webhook: a URL cannot hold a user name; give a secret in {WEBHOOK_TOKEN}"
+    if alerts.heartbeat is not None and not ((url := _split(alerts.heartbeat)) and url.scheme in ("http", "https")):
+        yield "alerts.heartbeat: write a URL that begins with http:// or https://"
     if alerts.email is not None and not re.fullmatch(rf"{_ADDRESS}(\s*,\s*{_ADDRESS})*", alerts.email):
         yield "alerts.email: write an address, or several with commas between them"
     if alerts.smtp is not None and not (re.fullmatch(r"[^/@]+:\d+", alerts.smtp) and _split(f"//{alerts.smtp}")):
@@ -36,7 +40,9 @@ def faults(alerts: Alerts) -> Iterator[str]:
 
 
 def on_this_machine(alerts: Alerts) -> bool:
-    return any(_is_loopback(urlsplit(url)) for url in (alerts.webhook or "", f"//{alerts.smtp or ''}"))
+    return any(
+        _is_loopback(urlsplit(url)) for url in (alerts.webhook or "", alerts.heartbeat or "", f"//{alerts.smtp or ''}")
+    )
 
 
 def credentials() -> dict[str, str]:
@@ -57,19 +63,42 @@ def configuration(alerts: Alerts, secrets: Mapping[str, str], this_machine: str 
         if WEBHOOK_TOKEN in secrets:
             hook["http_config"] = {"authorization": {"credentials": secrets[WEBHOOK_TOKEN]}}
         receiver["webhook_configs"] = [hook]
-    if alerts.email and alerts.smtp:
-        server, user = urlsplit(f"//{alerts.smtp}"), secrets.get(SMTP_USER, "")
-        mail = {
-            "to": alerts.email,
-            "from": user if "@" in user else alerts.email.split(",")[0].strip(),
-            "smarthost": reachable(server).netloc,
-            "require_tls": not _is_loopback(server) and server.port != IMPLICIT_TLS_PORT,  # It means STARTTLS.
-            "headers": {"Subject": "audit-fleet {{ .CommonLabels.run }}: {{ .GroupLabels.alertname }}"},
-        }
-        login = {"auth_username": user, "auth_password": secrets.get(SMTP_PASSWORD, "")} if user else {}
-        receiver["email_configs"] = [mail | login]
+    if mail := mail_settings(alerts, secrets):
+        receiver["email_configs"] = [mail | {"smarthost": reachable(urlsplit(f"//{alerts.smtp}")).netloc}]
     timing = {"group_wait": "5s", "group_interval": "1m", "repeat_interval": "12h"}
-    return {"route": {"receiver": "researcher", "group_by": ["alertname"], **timing}, "receivers": [receiver]}
+    route: dict[str, Any] = {"receiver": "researcher", "group_by": ["alertname"], **timing}
+    receivers = [receiver]
+    if alerts.heartbeat:
+        beats = {"receiver": "heartbeat", "matchers": [f'alertname="{heartbeat.ALERT}"']}
+        route["routes"] = [beats | {"group_wait": "0s", "group_interval": "1m", "repeat_interval": "50s"}]
+        call = {"url": reachable(urlsplit(alerts.heartbeat)).geturl(), "send_resolved": False}
+        receivers.append({"name": "heartbeat", "webhook_configs": [call]})
+    return {"route": route, "receivers": receivers}
+
+
+def mail_settings(alerts: Alerts, secrets: Mapping[str, str]) -> dict[str, Any] | None:
+    """Under Alertmanager's names."""
+    if not (alerts.email and alerts.smtp):
+        return None
+    server, user = urlsplit(f"//{alerts.smtp}"), secrets.get(SMTP_USER, "")
+    sender = user if "@" in user else alerts.email.split(",")[0].strip()
+    login = {"auth_username": user, "auth_password": secrets.get(SMTP_PASSWORD, "")} if user else {}
+    return {
+        "to": alerts.email,
+        "from": sender,
+        "hello": _own_name(sender),
+        "smarthost": server.netloc,
+        "require_tls": not _is_loopback(server) and server.port != IMPLICIT_TLS_PORT,  # It means STARTTLS.
+        "headers": {"Subject": "audit-fleet {{ .CommonLabels.run }}: {{ .GroupLabels.alertname }}"},
+        **login,
+    }
+
+
+def _own_name(sender: str) -> str:
+    """Many servers refuse a greeting from "localhost" or a bare name. The sender's domain stands in for those."""
+    name = socket.getfqdn()
+    made_up = name.startswith("localhost") or name.endswith((".local", ".localdomain", ".arpa"))
+    return name if "." in name and not made_up else sender.rpartition("@")[2]
 
 
 def _split(text: str) -> SplitResult | None:

@@ -7,11 +7,15 @@ from typing import Any
 from fleet.monitoring.tally import DAY_S, FEW_ITEMS, Tally
 from fleet.page import Outcome
 from fleet.progress import progress
+from fleet.store.checks import required_gap_s
 from fleet.store.run import Run
 from fleet.supervisor import policy
+from fleet.supervisor.marks import LEDGER_LOST, PROFILE_LOST
 
 STATES = ("starting", "waiting", "stepping", "paused", "held", "failing", "finishing", "finished")
+HOLDS = ("site", "puppets", "person", "budget", "end date", "disk", "firefox", "used accounts")
 EVENTS_SHOWN = 5
+HOSTS_SHOWN = 8
 
 _NEXT = """
     SELECT id FROM steps WHERE seq >= ? AND EXISTS (SELECT 1 FROM tasks WHERE step = id AND puppet = ?)
@@ -24,7 +28,13 @@ _ADVICE = {
     policy.WITH_PERSON: "is with a person. `fleet resume {}` takes it back",
     policy.UNREACHABLE: "cannot be started. It rejoins once it answers",
     policy.DROPPED: "was dropped with its block",
+    policy.WATCH_FAILED: "could not play its last videos. `fleet login {}` lets you try one",
+    "history_off": "has its history turned off. `fleet login {}` lets you turn it on",
+    "account_on_hold": "has its account on hold. `fleet login {}` shows what the site asks for",
+    PROFILE_LOST: "has lost its profile. `fleet restore` brings the study back from a backup",
+    LEDGER_LOST: "has lost its sidecar's ledger. `fleet restore` brings the study back from a backup",
 }
+ABSENCES = tuple(_ADVICE)
 
 
 def state_of(run: Run) -> str:
@@ -33,6 +43,15 @@ def state_of(run: Run) -> str:
         return "finished"
     state = str(journal.note("doing", {}).get("state", "starting"))
     return "paused" if journal.note("paused") and state not in ("failing", "finishing") else state
+
+
+def hold_of(run: Run) -> dict[str, Any] | None:
+    """What a held run waits for, and when it tries again if it does so by itself."""
+    if state_of(run) != "held":
+        return None
+    doing = run.journal.note("doing")
+    kind, _, why = str(doing.get("why")).partition(": ")
+    return {"kind": kind, "why": why, "until": doing.get("until")}
 
 
 def next_step(tally: Tally, puppet: str) -> str | None:
@@ -56,6 +75,7 @@ def status(tally: Tally) -> dict[str, Any]:
         "simulated": run.manifest.simulated,
         "state": state,
         "doing": f"paused: {run.journal.note('paused')}. `fleet resume` goes on" if state == "paused" else now.doing,
+        "hold": hold_of(run),
         "steps": {"planned": tally.steps, "ended": tally.steps_ended},
         "pages": {"planned": tally.planned.total(), **_pages(sum(arms.values(), Counter()))},
         "arms": {arm: _pages(outcomes) for arm, outcomes in arms.items()},
@@ -65,6 +85,8 @@ def status(tally: Tally) -> dict[str, Any]:
         "min_gap_s": tally.shortest_gap_s,
         "disk": {"stored_bytes": disk.stored, "days_left": disk.left_s and disk.left_s / DAY_S},
         "events": [dict(row) for row in events],
+        "refused_hosts": run.journal.note("refused_hosts", {}),
+        "integrity": {"ok": not (faults := _integrity_faults(tally)), "problems": faults},
         "concerns": now.verdict["problems"] if now.verdict else _concerns(tally, now.absent),
     }
 
@@ -80,6 +102,22 @@ def figures(found: dict[str, Any]) -> list[str]:
     if (days := disk["days_left"]) is not None and found["state"] != "finished":
         words.append("disk for over a year" if days > 365 else f"disk for {days:.1f} days")
     return words
+
+
+def standing(found: dict[str, Any]) -> list[tuple[str, bool]]:
+    """Integrity and attrition in words, each with whether all is well."""
+    faults, pages = found["integrity"]["problems"], found["pages"]
+    lost = sum(pages["lost"].values())
+    intact = "no repeat and no short gap; `fleet verify` also checks the files"
+    attrition = f"{lost:,} of {lost + pages['usable']:,} pages lost" if lost else "no page has been lost"
+    return [(f"Integrity: {'; '.join(faults) or intact}.", not faults), (f"Attrition: {attrition}.", not lost)]
+
+
+def refusals(found: dict[str, Any]) -> str | None:
+    if not (hosts := sorted(found["refused_hosts"], key=lambda host: (-len(found["refused_hosts"][host]), host))):
+        return None
+    more = f" and {len(hosts) - HOSTS_SHOWN} more" if hosts[HOSTS_SHOWN:] else ""
+    return f"Refused hosts: {', '.join(hosts[:HOSTS_SHOWN])}{more}. If a page needs one, add it to `hosts`."
 
 
 def clock(run: Run, at: float) -> str:
@@ -102,6 +140,13 @@ def _puppet(tally: Tally, name: str, absent: str | None) -> dict[str, Any]:
     return {"name": name, "arm": tally.arms[name], "absent": absent, "last": last, "next": upcoming}
 
 
+def _integrity_faults(tally: Tally) -> list[str]:
+    faults = [f"{tally.repeated} key requests were repeated"] if tally.repeated else []
+    if (gap_s := tally.shortest_gap_s) is not None and gap_s < (required_s := required_gap_s(tally.run.manifest)):
+        faults.append(f"a gap of {gap_s:.3f} s is shorter than the {required_s:g} s required")
+    return faults
+
+
 def _concerns(tally: Tally, absent: dict[str, str]) -> list[str]:
     concerns = [f"{name} {_ADVICE.get(why, f'is out: {why}').format(name)}" for name, why in sorted(absent.items())]
     failed = Counter[Outcome]()
@@ -118,6 +163,8 @@ def _concerns(tally: Tally, absent: dict[str, str]) -> list[str]:
     concerns += [f"Fewer items than usual on the {kind} pages of {', '.join(names)}" for kind, names in short.items()]
     if missed := tally.events["missed_slot", None]:
         concerns.append(f"Steps that were missed for lack of time: {missed}")
+    if postponed := tally.events["postponed", None]:
+        concerns.append(f"Times that a hold moved the rest of the study to later dates: {postponed}")
     disk = tally.disk()
     if (lacking := (disk.needed or 0) + disk.reserve - disk.free) > 0:
         concerns.append(f"The disk lacks about {lacking / 1e9:.1f} GB for the rest of the run")

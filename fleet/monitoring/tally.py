@@ -42,7 +42,7 @@ class Tally:
         self.arms = {puppet.name: puppet.arm for puppet in run.manifest.puppets}
         self._start()
 
-    def _start(self) -> None:
+    def _count_plan(self) -> None:
         journal = self.run.journal
         self.steps: int = journal.value("SELECT count(*) FROM steps")
         self.planned: Counter[tuple[str, str]] = Counter()
@@ -50,7 +50,11 @@ class Tally:
         for puppet, kind, count in journal.rows("SELECT puppet, observation, count(*) FROM tasks GROUP BY 1, 2"):
             self.tasks_planned += count
             self.planned.update({(self.arms[puppet], kind): count} if kind else {})
-        self.steps_ended = self.captured_bytes = self._last_capture = 0
+
+    def _start(self) -> None:
+        journal = self.run.journal
+        self._count_plan()
+        self.repeated = self.steps_ended = self.captured_bytes = self._last_capture = 0
         self.pages: Counter[tuple[str, str, Outcome]] = Counter()
         self.tasks: Counter[tuple[str, Outcome]] = Counter()
         self.outcome_at: dict[Outcome, float] = {}
@@ -80,8 +84,10 @@ class Tally:
             self._start()
             self.update()
             return
+        if journal.value("SELECT count(*) FROM steps") != self.steps:
+            self._count_plan()  # Setting up is being done again.
         while (step := self.next_step()) and (results := journal.rows(_RESULTS, step["id"])):
-            requests = journal.rows("SELECT puppet, role, sent_at FROM requests WHERE step = ?", step["id"])
+            requests = journal.rows("SELECT puppet, role, sent_at, gap_s FROM requests WHERE step = ?", step["id"])
             self._count(results)
             self._compare_items(json.loads(step["facts"]), results)
             self._time(step, requests)
@@ -147,13 +153,14 @@ class Tally:
                 self._usual[like].append(count)
 
     def _time(self, step: sqlite3.Row, requests: Sequence[sqlite3.Row]) -> None:
-        keys = [sent_at for _, role, sent_at in requests if role == "key"]
+        keys = [sent_at for _, role, sent_at, _ in requests if role == "key"]
+        self.repeated += len(keys) - len({puppet for puppet, role, _, _ in requests if role == "key"})
         if len(keys) > 1:
             self.spreads_s.append(max(keys) - min(keys))
         gaps = []
-        for puppet, _, sent_at in requests if step["query"] else ():
+        for puppet, _, sent_at, elapsed_s in requests if step["query"] else ():
             slot, before = self._last_query.get(puppet, (step["slot"], 0))
-            gaps += [sent_at - before] if slot != step["slot"] else []
+            gaps += [sent_at - before if elapsed_s is None else elapsed_s] if slot != step["slot"] else []
             self._last_query[puppet] = step["slot"], sent_at
         if gaps:
             self.gap_s = min(gaps)

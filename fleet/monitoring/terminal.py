@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from fleet.monitoring.status import clock, figures
+from fleet.monitoring.status import clock, figures, refusals, standing
 from fleet.page import Outcome
 from fleet.store.run import Run
 
@@ -35,11 +35,12 @@ def view(run: Run, found: dict[str, Any]) -> Iterator[RenderableType]:
     for event in reversed(found["events"]):
         what = " ".join(filter(None, (event["kind"], event["puppet"], event["step"], event["detail"])))
         yield _text(f"{clock(run, event['time'])}  {what}", "dim")
+    if refused := refusals(found):
+        yield _text(refused, "yellow")
+    yield from (Text(words, "green" if well else "red") for words, well in standing(found))
     yield from (_text(concern, "red") for concern in found["concerns"])
     if found["alerts"]:
         yield Text(f"Alerts: {', '.join(found['alerts'])}", "bold red")
-    elif not found["concerns"] and not found["pages"]["lost"]:
-        yield Text("No page has been lost.", "green")
 
 
 def addresses(found: dict[str, Any]) -> list[str]:

@@ -12,6 +12,7 @@ from prometheus_client import generate_latest
 
 from fleet.errors import UserError
 from fleet.monitoring.controls import Controls
+from fleet.monitoring.heartbeat import keep_calling
 from fleet.monitoring.metrics import RunMetrics
 from fleet.monitoring.pages import Pages
 from fleet.monitoring.reader import Reader
@@ -42,13 +43,16 @@ async def serving(service: Service, listen: str) -> AsyncIterator[str]:
         _app(service, reader, memory), access_log=None, handler_cancellation=True, shutdown_timeout=1
     )
     await runner.setup()
-    sampling = asyncio.create_task(_sample_memory(service, memory))
+    chores = [asyncio.create_task(_sample_memory(service, memory))]
+    if service.run.manifest.engine == "local" and (url := service.private.routes(service.run.experiment).heartbeat):
+        chores.append(asyncio.create_task(keep_calling(url, lambda: service.heartbeat)))
     try:
         host, _, port = listen.rpartition(":")
         await web.TCPSite(runner, host, int(port)).start()
         yield f"http://{host}:{runner.addresses[0][1]}"
     finally:
-        sampling.cancel()
+        for chore in chores:
+            chore.cancel()
         await runner.cleanup()
         reader.close()
 

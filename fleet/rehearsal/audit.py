@@ -43,6 +43,7 @@ class Audit:
     skew_ms: dict[str, float] | None = None
     requests: int = 0
     spare_requests: int = 0
+    by_a_person: int = 0
     findings: dict[str, list[str]] = field(default_factory=dict)
     site: dict[str, Any] = field(default_factory=dict)
 
@@ -75,12 +76,14 @@ def audit_log(
     sources: Mapping[str, str],
     excused: Collection[tuple[str, str]] = (),
     windows: Mapping[tuple[str, str], tuple[float, float]] | None = None,
+    hand_overs: Collection[tuple[str, float, float]] = (),
 ) -> Audit:
     """`sources` gives each puppet's address, unless there are leases beside the log. Tasks are named (step id, puppet).
 
     `excused` tasks may be absent, but not repeated. `windows` gives the epoch seconds from each task's first start
     to its last end; a task that it leaves out never began. Without windows, a repeat can pass for an identical task
-    next to it that is excused, or for a page that set-up loaded.
+    next to it that is excused, or for a page that set-up loaded. What was sent during `hand_overs` (puppet, from,
+    until) is a person's, and only has to be allowed.
     """
     audit, lines = Audit(plan.gap_s), [line for line in read_log(log_path) if not line.get("probe")]
     sources = name_sources(log_path, lines) or sources
@@ -94,6 +97,16 @@ def audit_log(
         if count > 1:
             audit.find("shared_address", f"{count} puppets came from {address}, so the log cannot tell them apart")
 
+    for case in _shared_cookies(by_puppet, stand_in.common_cookies):
+        audit.find("shared_cookie", case)
+    for name, start, end in hand_overs:
+        by_hand = [request for request in by_puppet[name] if start <= request["time"] <= end]
+        by_puppet[name] = [request for request in by_puppet[name] if not start <= request["time"] <= end]
+        audit.by_a_person += len(by_hand)
+        for request in by_hand:
+            if request["entry"].get("forbidden"):
+                audit.find("forbidden", _describe(name, request))
+
     dues = _dues(plan, stand_in, set(excused), windows)
     keyed = {due.expected.get("action") for own in dues.values() for due in own if due.expected} | stand_in.deliberate
     arrivals: dict[str, list[float]] = defaultdict(list)
@@ -106,8 +119,6 @@ def audit_log(
                 audit.find("forbidden", _describe(name, request))
             elif request["entry"]["action"] == UNEXPECTED:
                 audit.find("unexpected", _describe(name, request))
-    for case in _shared_cookies(by_puppet, stand_in.common_cookies):
-        audit.find("shared_cookie", case)
     if spreads := [1000 * (max(times) - min(times)) for times in arrivals.values() if len(times) > 1]:
         ranks = {"p50": 50, "p95": 95, "max": 100}
         audit.skew_ms = {name: round(float(np.percentile(spreads, rank)), 2) for name, rank in ranks.items()}

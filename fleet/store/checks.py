@@ -8,6 +8,7 @@ from pathlib import Path
 from fleet.store.captures import capture_paths, step_of
 from fleet.store.files import digest
 from fleet.store.journal import WHOLE_STEP, Journal
+from fleet.store.manifest import Manifest
 from fleet.store.run import Run
 
 _PRESENT = """
@@ -103,3 +104,9 @@ def _harm(file: Path, sha256: str, size: int) -> str | None:
     if file.stat().st_size < size:
         return "cut short"
     return None if digest(file) == sha256 else "changed"
+
+
+def required_gap_s(manifest: Manifest) -> float:
+    """The shortest that was ever in force."""
+    earlier = [change.changes["search.gap_s"][0] for change in manifest.amendments if "search.gap_s" in change.changes]
+    return float(min([manifest.gap_s, *(gap_s / manifest.speedup for gap_s in earlier)]))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -204,6 +205,19 @@ class Journal:
     def ended_at(self, step: str, puppet: str) -> float | None:
         at: float | None = self.value("SELECT ended_at FROM results WHERE step = ? AND puppet = ?", step, puppet)
         return at
+
+    def hand_overs(self) -> list[tuple[str, float, float]]:
+        """Each time that a person had a puppet, as (puppet, from, until)."""
+        back = "SELECT min(time) FROM events WHERE kind = 'rejoined' AND puppet = lent.puppet AND rowid > lent.rowid"
+        rows = self.rows(f"SELECT puppet, time, ({back}) FROM events AS lent WHERE kind = 'person_stepped_in'")
+        return [(puppet, start, math.inf if end is None else end) for puppet, start, end in rows]
+
+    def recommended(self, width: int | None = None) -> list[str]:
+        """The items of a tree's nodes down to the rank `width`; or, without it, all that any page ranked."""
+        if width is None:
+            return [item for (item,) in self.rows("SELECT DISTINCT item FROM items WHERE rank NOT NULL")]
+        nodes = "items JOIN tasks USING (step, puppet) WHERE observation = 'node' AND rank <= ?"
+        return [item for (item,) in self.rows(f"SELECT DISTINCT item FROM {nodes}", width)]
 
     def capture_times(self) -> dict[str, float]:
         """When each capture was written, by its path."""

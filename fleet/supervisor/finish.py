@@ -12,6 +12,7 @@ from fleet.page import Outcome
 from fleet.rehearsal.audit import audit_log
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import Site
+from fleet.spare import NAME, Fence
 from fleet.store.files import write_whole
 from fleet.store.journal import Event
 from fleet.store.private import Private
@@ -20,17 +21,16 @@ from fleet.target import Target
 from fleet.truth import store_truth
 from fleet.verify import attrition_words, summary, verify
 
-_SHOWN = "SELECT DISTINCT item FROM items JOIN tasks USING (step, puppet) WHERE observation = 'node' AND rank <= ?"
-
 
 async def end_collection(run: Run, site: Site, private: Private, target: Target, engine: Engine) -> None:
     events = []
     if tree := run.experiment.tree:
         _say(run, "fetching descriptions and view counts")
-        ids = [item for (item,) in run.journal.rows(_SHOWN, tree.width)]
+        ids = run.journal.recommended(tree.width)
         settings, cache = run.manifest.puppets[0].settings, run.folder / "details.jsonl"
+        spare = Fence(engine, len(run.manifest.puppets), run.experiment, private.token_for(NAME), private.ca)
         done = await asyncio.to_thread(
-            enrich, site, settings, target, ids, cache, private.api_key, run.manifest.speedup
+            enrich, site, settings, target, ids, cache, private.api_key, run.manifest.speedup, browser=spare.puppet
         )
         events += [Event("enrichment_stopped", done.stopped)] if done.stopped else []
     await asyncio.to_thread(engine.stop_all)
@@ -74,7 +74,8 @@ def audit_site_log(run: Run) -> dict[str, Any]:
     times = "SELECT step, puppet, min(began_at), ended_at FROM attempts JOIN results USING (step, puppet) GROUP BY 1, 2"
     windows = {(step, puppet): (began, ended) for step, puppet, began, ended in run.journal.rows(times)}
     log, sources = run.folder / "rehearsal/site-log.jsonl", run.journal.note("sources", {})
-    return audit_log(log, run.plan, find_stand_in(run.experiment), sources, excused, windows).as_json()
+    stand_in = find_stand_in(run.experiment)
+    return audit_log(log, run.plan, stand_in, sources, excused, windows, run.journal.hand_overs()).as_json()
 
 
 def _planted(row: dict[str, Any]) -> str:

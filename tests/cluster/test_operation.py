@@ -149,8 +149,7 @@ def test_a_lost_node_ends_in_the_declared_policy_and_an_alert(rig):
     rig.await_verdict()
     found, audit = rig.note("verdict"), rig.audit()
     print(found, rig.rows("SELECT * FROM events"), sep="\n")
-    # The site saw one home page beyond the plan: the one that `fleet login` opened.
-    assert audit["findings"] == {"repeated": 1} and "-home-" in audit["problems"][0]
+    assert audit["findings"] == {}
     assert json.loads(rig.fleet("verify", rig.folder, "--json", code=None))["repeated"] == 0
     assert len(rig.rows("SELECT 1 FROM results WHERE outcome NOT IN ('ok', 'empty')")) <= 1
 

@@ -9,6 +9,7 @@ from fleet.experiment.model import Settings
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.rehearsal.serve import running
 from fleet.sites.youtube import YouTube
+from fleet.spare import spare_puppet
 from fleet.store.manifest import Manifest
 from fleet.store.run import Run
 
@@ -91,7 +92,7 @@ def test_without_a_key_a_browser_reads_pages_until_the_wall(run, site, videos, t
             site.order_fault("wall", action="watch")
 
     ids = [videos[0].id, GONE, *(video.id for video in videos[1:6])]
-    result, asked = run(ids, None, progress=wall_after_three)
+    result, asked = run(ids, None, progress=wall_after_three, browser=spare_puppet)
     assert (result.known, result.missing) == (2, 1)
     assert "bot_wall" in result.stopped
     assert list(dict.fromkeys(entry["video"] for entry in asked if entry.get("action") == "watch")) == ids[:4]
@@ -109,3 +110,19 @@ def test_the_command_enriches_a_runs_recommendations(fleet, site, videos, tmp_pa
     assert (done.returncode, json.loads(done.stdout)) == (0, {"wanted": 2, "known": 2, "missing": 0, "stopped": None})
     assert_described(tmp_path / "rehearsal/details.jsonl", videos[:2])
     assert "not a run folder" in fleet("enrich", tmp_path).stderr
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("engine", ["local", pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.long])])
+def test_by_hand_pages_are_loaded_by_an_ordinary_pair(fleet, site, videos, tmp_path, engine):
+    about = {"id": "r", "created": 0, "engine": engine, "experiment_sha256": "", "puppets": (), "days": 1, "gap_s": 0}
+    manifest = Manifest(simulated=True, speedup=1000, experiment=site.stand_in.furnish(), **about)
+    with Run.create(tmp_path / "run", manifest, ()) as made:
+        page = Page(Outcome.OK, lists=(ItemList(None, (Item(videos[0].id), Item(GONE))),))
+        made.journal.set_result("node01", "p", page, (), None, 0)
+
+    done = fleet("enrich", tmp_path / "run", "--json", "--browser", "--engine", engine)
+
+    assert json.loads(done.stdout or "null") == {"wanted": 2, "known": 1, "missing": 1, "stopped": None}, done.stderr
+    assert_described(tmp_path / "run/details.jsonl", videos[:1])
+    assert read_details(tmp_path / "run/details.jsonl")[videos[0].id].source == "page"

@@ -30,3 +30,12 @@ done.addEventListener("click", async () => {
   state.textContent = answer ? await answer.text() : "The supervisor does not answer.";
   done.disabled = Boolean(answer?.ok);
 });
+
+// A challenge whose script is refused just stays blank, so the page says what was refused.
+const refused = document.getElementById("refused");
+setInterval(async () => {
+  const answer = done.disabled ? null : await fetch(`refused?puppet=${puppet}`).catch(() => null);
+  const hosts = answer?.ok ? await answer.json() : [];
+  refused.querySelector("b").textContent = hosts.join(", ");
+  refused.hidden = !hosts.length;
+}, 2000);

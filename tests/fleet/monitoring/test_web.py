@@ -113,3 +113,40 @@ async def test_the_screen_is_bridged_only_during_a_hand_over(make_world, watch):
         async with watched.session.ws_connect(address, origin=watched.url) as socket:
             await socket.send_bytes(b"hello")
             assert [message.data async for message in socket] == [b"HELLO"]
+
+
+async def test_a_hold_is_shown_and_resume_ends_a_wait_for_the_site(make_world, watch):
+    watched = await watch(world := make_world())
+    await world.go(until="d01-q02-newest")
+    world.time = world.run.journal.note("doing")["until"]
+    world.break_site(503, 3600, only="probe")
+    await world.supervisor.advance()
+    world.run.journal.record(world.time, refused_hosts={"<b>.example": ["p01"]})
+
+    metrics, (_, page) = await watched.metrics(), await watched.get(f"{watched.look}/")
+    assert (metrics["fleet_held", "site"], metrics["fleet_held", "disk"], metrics["fleet_refused_hosts",]) == (1, 0, 1)
+    assert all(words in page for words in ("site: 503", "next try at", "Refused hosts: &lt;b&gt;.example"))
+    sent = len(world.log)
+    assert "is tried now" in (await watched.ask("resume"))[1]
+    await world.supervisor.advance()
+    assert len(world.log) > sent and (await watched.metrics())["fleet_held", "site"] == 0
+
+
+async def test_setting_up_again_is_counted_and_the_hand_over_is_known(make_world, watch):
+    async def refused_hosts():
+        return ("captcha.example",)
+
+    watched = await watch(world := make_world())
+    world.order("signed_out", "p02", "sign_in")
+    await world.go()
+    planned = (await watched.metrics())["fleet_steps_planned",]
+    world.links["p02"].refused_hosts, lent_at = refused_hosts, world.time
+    await watched.ask("login", puppet="p02")
+    assert await watched.get(f"{watched.control}/refused?puppet=p02") == (200, '["captcha.example"]')
+    world.time += 60
+    await watched.ask("resume", puppet="p02")
+    assert await world.go() is None
+
+    metrics = await watched.metrics()
+    assert metrics["fleet_steps_total",] == metrics["fleet_steps_planned",] > planned
+    assert world.run.journal.hand_overs() == [("p02", lent_at, lent_at + 60)]

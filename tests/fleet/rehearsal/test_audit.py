@@ -86,9 +86,10 @@ def run(request, recorded, tmp_path):
             line = self.of(step, puppet)[0]
             self.lines.append(line | {"time": line["time"] + 0.5} | changes)
 
-        def audit(self, excused=(), sources=SOURCES):
+        def audit(self, excused=(), sources=SOURCES, hand_overs=()):
             (tmp_path / "log").write_text("".join(json.dumps(line) + "\n" for line in self.lines))
-            return audit_log(tmp_path / "log", recorded.plan, recorded.stand_in, sources, excused, self.windows)
+            given = (sources, excused, self.windows, hand_overs)
+            return audit_log(tmp_path / "log", recorded.plan, recorded.stand_in, *given)
 
     return Run()
 
@@ -180,3 +181,12 @@ def test_spare_browsers_are_only_counted(run):
 def test_puppets_that_cannot_be_told_apart_or_found_fail(run):
     assert "shared_address" in run.audit(sources=dict.fromkeys(SOURCES, "127.0.0.11")).findings
     assert run.audit(sources={"p01": "127.0.0.11"}).observations.missing == 18
+
+
+def test_what_a_person_loads_during_a_hand_over_is_excused(run):
+    run.again("d01-q01-review")
+    (repeat,) = run.audit().findings["repeated"]
+    at, name = run.lines[-1]["time"], repeat.split()[-1]
+    audit = run.audit(hand_overs=[(name, at - 0.0001, at + 0.0001)])
+    assert (audit.findings, audit.by_a_person) == ({}, 1)
+    assert not run.audit(hand_overs=[({"p01": "p02", "p02": "p01"}[name], at - 0.0001, at + 0.0001)]).ok
