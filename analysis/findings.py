@@ -17,7 +17,7 @@ from analysis.inference.trees import published_arms, within_trees
 from analysis.measures import describe
 from analysis.measures.noise import noise_floor
 from analysis.measures.planted import planted_check
-from analysis.measures.puppets import Measures, measure_puppets
+from analysis.measures.puppets import OF_NODES, Measures, measure_puppets
 from analysis.measures.scores import page_scores, weigh
 from analysis.measures.semantics import NoVectors, node_vectors
 from analysis.papers.bootstrap import RESAMPLES
@@ -72,7 +72,7 @@ def findings(
     except NoVectors as error:
         vectors = {}
         notes.append(f"Semantics were not measured: {error}.")
-    if measures.cut is not study:
+    if measures.cut is not study and (vectors or set(OF_NODES) & set(measures.names)):
         notes.append(
             f"Some lists were short, so views, entropy and semantics are of the first {measures.cut.top} "
             "recommendations of each node that has so many."

@@ -26,7 +26,7 @@ def verdict(planned: Planned) -> str:
     least = min(found.values())
     large = f"an effect of {LARGE:g} standard deviations"
     if least >= WANTED:
-        return f"after correction, each test finds {large} in at least {least:.0%} of studies."
+        return f"after correction, each test finds {large} in {WANTED:.0%} of studies or more."
     blind = [
         name
         for name, test in zip(found, tests, strict=True)
@@ -37,8 +37,8 @@ def verdict(planned: Planned) -> str:
     elif blind:
         said = f"the test of {', '.join(blind)} cannot find anything: it cannot reach p = {ALPHA} after correction"
     else:
-        name = min(found, key=found.__getitem__)
-        said = f"weak: after correction, the test of {name} may find {large} in only {least:.0%} of studies"
+        name, rough = min(found, key=found.__getitem__), min(round(least * 20) / 20, WANTED - 0.05)
+        said = f"weak: after correction, the test of {name} may find {large} in only about {rough:.0%} of studies"
         if len(planned.stated(tests[list(found).index(name)], LARGE)) > 1:
             said += ", as when one level alone moves"
     needed = planned.replicates_needed(lambda replicates: min(powers(replicates).values()))

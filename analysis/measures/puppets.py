@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.frames import Floats, Ints, numbers, with_arms
+from analysis.frames import Floats, Ints, numbers, truths, with_arms
 from analysis.inference.declared import SCORES
 from analysis.labelling.estimate import PageEstimates, estimate_pages
 from analysis.labelling.sample import Sample
@@ -19,6 +19,9 @@ from analysis.measures.scores import top_items
 from analysis.study import Study
 
 OF_NODES = ("views", "entropy")
+NEARLY_WHOLE = 0.98
+"""An imported table in which every puppet has this share of the pages is compared by its plain means, which anyone
+can check against the table. With more missing, the means are adjusted as those of any run."""
 
 
 @dataclass(frozen=True)
@@ -66,15 +69,20 @@ class Measures:
         values = np.full(len(pages), np.nan)
         if name not in self.scored:
             return Measured(values, *self._layout)
-        found = self._estimate(label)
-        row = self._pages.get_indexer(found.values.index)
-        values[row] = numbers(found.values)
-        values[(pages["observation"] != name).to_numpy(dtype=bool)] = np.nan
         size = None if label is None else np.bincount(self._page_of_item, minlength=len(pages)).astype(float)
-        if not found.noise.nnz and not found.open.nnz:
-            return Measured(values, *self._layout, size)
-        places = sparse.csr_array((np.ones(len(row)), (row, np.arange(len(row)))), (len(pages), len(row)))
-        return Measured(values, *self._layout, size, LabelError(found.noise, found.open, found.df).combined(places))
+        error = None
+        if size is not None and self._estimate(None).sample.labelled.all():
+            hits = np.bincount(self._page_of_item, truths(self.items["label"] == label), len(pages))
+            np.divide(hits, size, out=values, where=size > 0)
+        else:
+            found = self._estimate(label)
+            row = self._pages.get_indexer(found.values.index)
+            values[row] = numbers(found.values)
+            if found.noise.nnz or found.open.nnz:
+                places = sparse.csr_array((np.ones(len(row)), (row, np.arange(len(row)))), (len(pages), len(row)))
+                error = LabelError(found.noise, found.open, found.df).combined(places)
+        values[~truths(pages["observation"] == name)] = np.nan
+        return Measured(values, *self._layout, size, error)
 
     def _estimate(self, label: str | None) -> PageEstimates:
         if label not in self._estimates:
@@ -96,6 +104,8 @@ class Measures:
         pages, puppets = self.study.pages, self.study.puppets
         puppet = pd.Index(puppets["puppet"]).get_indexer(pd.Index(pages["puppet"]))
         cell = cells_of(pages[["step"]].assign(block=puppets["block"].array[puppet]))
+        if self.study.imported and np.bincount(puppet).min() >= NEARLY_WHOLE * (cell.max() + 1):
+            cell = np.zeros_like(cell)
         # Only a study with a baseline needs days as numbers; an imported one may name them in any way.
         return puppet, cell, numbers(pd.to_numeric(pages["day"], errors="coerce"))
 

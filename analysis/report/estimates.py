@@ -22,6 +22,7 @@ def sections(run: Analysed) -> list[Section]:
         meaning = None if one.label is None else run.study.codebook[one.label][0]
         rows.append(asdict(one) | {"factor": factor, "level": level, "meaning": meaning})
     frame = pd.DataFrame(rows, columns=["measure", "label", "meaning", "factor", "level", "value", "low", "high"])
+    frame = frame[frame["label"].isna() | frame.groupby(["measure", "label"])["high"].transform("max").ne(0)]
     of_class = frame["label"].notna()
 
     def behind(row: Row) -> Behind:
@@ -53,7 +54,7 @@ def sections(run: Analysed) -> list[Section]:
         said += " Where labels are no sample of the items, there are bounds and no estimate."
     blocks: list[Block] = [said, Table("estimates", "Means over pages.", frame[~of_class], means, behind)]
     if of_class.any():
-        caption = "Each class's share of the items shown, whatever their rank."
+        caption = "Each class's share of the items shown, whatever their rank. A class that never occurs is left out."
         blocks.append(Table("shares", caption, frame[of_class], shares, behind, folded=bool(of_class.sum() > 20)))
     return [Section("estimates", "Estimates", blocks)]
 

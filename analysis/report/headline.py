@@ -27,10 +27,10 @@ _P_COLUMNS = (Column("p", "p", words.p_value), Column("Holm p", "p_adjusted", wo
 
 
 def findings_of(run: Analysed, prefix: str = "", observed: bool = True) -> list[Finding]:
-    """Those with evidence first; otherwise in the order of the tests."""
+    """Those with evidence first, and exploratory ones last; otherwise in the order of the tests."""
     tests = [*run.found.headline, *(run.found.observed if observed else ())]
     found = [finding(test, run.behind_test(test), prefix) for test in tests]
-    return sorted(found, key=lambda one: (not one.evidence, one.facts["p"] is None))
+    return sorted(found, key=lambda one: (not one.evidence, one.facts["p"] is None, one.facts["exploratory"]))
 
 
 def scale(run: Analysed) -> list[str]:

@@ -22,22 +22,24 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
     protocol = experiment.get(run.study.protocol) or {}
     settings[run.study.protocol] = {key: value for key, value in protocol.items() if key != "queries"}
     record = {key: methods.get(key) for key in _RECORD} | {"analysis": analysis}
-    blocks: list[Block] = [
-        _design(run),
-        *_procedure(run),
-        _inference(run),
-        *_timing(methods.get("verification") or {}),
-        *machines.clocks(run),
-        *machines.placement(run),
-        f"The analysis used the seed {analysis['seed']} and up to {words.count(analysis['resamples'])} resamples.",
-        *_addresses(methods.get("addresses") or []),
-        *_deviations(run),
-        *_flags(run),
-        *_footprint(run),
-        _pairs("record", "The run's record: versions, and the addresses that host names were pinned to.", record),
-        _pairs("settings", "Puppets' settings, what each arm changes, the policies and the lists.", settings),
-        _assignment(run),
-    ]
+    seeded = f"The analysis used the seed {analysis['seed']} and up to {words.count(analysis['resamples'])} resamples."
+    blocks: list[Block] = [_design(run), *_procedure(run), _inference(run), seeded]
+    if run.study.imported:
+        record = {key: record[key] for key in ("run", "imported", "analysis")}
+        blocks += [_pairs("record", "The imported table, and the versions that analysed it.", record)]
+    else:
+        blocks += [
+            *_timing(methods.get("verification") or {}),
+            *machines.clocks(run),
+            *machines.placement(run),
+            *_addresses(methods.get("addresses") or []),
+            *_deviations(run),
+            *_flags(run),
+            *_footprint(run),
+            _pairs("record", "The run's record: versions, and the addresses that host names were pinned to.", record),
+            _pairs("settings", "Puppets' settings, what each arm changes, the policies and the lists.", settings),
+        ]
+    blocks.append(_assignment(run))
     return Section(
         "methods", "Methods", [block for block in blocks if not isinstance(block, Table) or len(block.frame)]
     )
@@ -109,8 +111,9 @@ def _inference(run: Analysed) -> str:
     if declared.frozen:
         names = words.listed(test.name for test in declared.frozen)
         said = [f"The tests declared at the start were {names} (SHA-256 {digest(declared.frozen)})."]
-    if declared.later:
-        said.append(f"Added by amendment, and so exploratory: {words.listed(test.name for test in declared.later)}.")
+    added = {test.name for test in declared.later}
+    if later := [test.name for test in run.found.headline if test.exploratory and test.name in added]:
+        said.append(f"Added by amendment, and so exploratory: {words.listed(later)}.")
     if study.baseline_days:
         said.append(
             f"No puppet was treated until after day {study.baseline_days}. Estimates and tests between arms are of "
@@ -143,6 +146,7 @@ def _timing(verified: Mapping[str, Any]) -> Iterator[str]:
         if problems := verified.get("problems"):
             more = f"; and {len(problems) - 10:,} more, which `fleet verify` lists" if problems[10:] else ""
             said.append(f"It found: {'; '.join(problems[:10])}{more}.")
+    said += [words.capital(remark.rstrip(".")) + "." for remark in verified.get("remarks") or ()]
     if said:
         yield " ".join(said)
 

@@ -152,7 +152,7 @@ def _noise(run: Analysed) -> list[Block]:
         Column("Rank-biased overlap", "rbo", words.number),
         Column("Score difference", "score_difference", words.number),
     )
-    caption = "How much pages that were loaded together differ. An overlap of 1 means the same items."
+    caption = "How much pages of the same step differ. An overlap of 1 means the same items."
     said = "Twins are puppets that were treated alike, so what differs between their pages is the site's own noise."
     if (noise["basis"] != "twins").any():
         said += " Where there are none, all puppets are compared, which counts any effect of the arms as noise."
@@ -160,6 +160,12 @@ def _noise(run: Analysed) -> list[Block]:
 
 
 def _attrition(run: Analysed) -> list[Block]:
+    if run.study.imported:
+        counts = run.pages.groupby("puppet").size()
+        return [
+            f"An imported table does not say which pages were planned. Its puppets have from "
+            f"{words.count(counts.min())} to {words.counted(counts.max(), 'page')} each."
+        ]
     lost = run.found.attrition.sort_values(["observation", "arm"])
     if lost.empty:
         return ["No observation has been made yet."]

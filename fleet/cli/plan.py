@@ -16,6 +16,7 @@ def command(
     from rich.filesize import decimal
     from rich.table import Table
 
+    from analysis.inference.declared import digest
     from analysis.inference.verdict import verdict
     from fleet.experiment.load import load_experiment
     from fleet.experiment.planned import planned
@@ -39,7 +40,8 @@ def command(
     short = shortened(written)
     short_plan = compile_plan(short, site, waves=waves_for(short, memory_bytes))
     rehearsal = room.expected(short_plan, short.rehearsal.planted.get("page_kb", 0))
-    power = verdict(planned(written))
+    design = planned(written)
+    power, tests_sha256 = verdict(design), digest(design.declared) if design.declared else None
     if as_json:
         summary = {
             "puppets": len(plan.puppets),
@@ -52,6 +54,7 @@ def command(
             "short_rehearsal": asdict(rehearsal),
             "keep_free": asdict(live),
             "power": power,
+            "tests_sha256": tests_sha256,
             "missing_for_live": missing,
         }
         print(json.dumps(summary))
@@ -83,6 +86,8 @@ def command(
     ):
         sizes.add_row(name, f"{taken.memory_bytes / 2**30:.1f} GiB", decimal(taken.disk_bytes))
     console.print(sizes)
+    if design.declared:
+        console.print(f"Declared tests: {'; '.join(test.name for test in design.declared)} (SHA-256 {tests_sha256})")
     console.print(f"Power: {power}", soft_wrap=True)
     if missing:
         console.print("A live run still needs:", *(f"\n- {line}" for line in missing))

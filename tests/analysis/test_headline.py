@@ -131,3 +131,14 @@ def test_imported_puppets_count_by_their_city_and_claim_no_cause(study):
     tests = made(study, puppets=puppets, imported=True, unit="city")
     assert {(tests[name].units, tests[name].smallest_p) for name in ("search:diet", "search_lists:diet")} == {(6, 0.1)}
     assert "differs with “diet”" in finding(tests["search:diet"], None).headline
+
+
+@pytest.mark.parametrize(("lost", "plain"), [(1, True), (5, False)])
+def test_an_imported_table_is_compared_by_plain_means_unless_much_is_missing(study_of, lost, plain):
+    """The first steps show class 1 to everyone, and one puppet lacks some of them."""
+    puppets = crossed(FACTORS, 1, 2)
+    pages = pages_of(puppets, 50)[["page", "step", "puppet"]].assign(observation="search", usable=True)[lost:]
+    items = pages[["page"]].assign(component=1, rank=1, item=np.where(pages["step"] < 10, "1", "0"))
+    labels = [{"item": code, "label": code} for code in "01"]
+    test = made(study_of(factors=FACTORS, puppets=puppets, pages=pages, items=items, labels=labels, imported=True))
+    assert test["search:diet"].effect.difference == pytest.approx((9 / 49 - 0.2) / 2 if plain else 0)
