@@ -18,7 +18,7 @@ from fleet.rehearsal.log import read_log
 from fleet.supervisor.finish import audit_site_log
 from fleet.verify import verify
 from tests.chaos.faults import FAULTS
-from tests.chaos.rig import rehearsal
+from tests.chaos.rig import running
 
 POLICY = "[policy]\nstraggler_s = 30\nstep_s = 30\npause_when_blocked = 1\n"
 EXPERIMENTS = {
@@ -108,7 +108,7 @@ def chaos(folder, faults, seed, sites=tuple(EXPERIMENTS)):
             large = wanted > 20
             sorts = ["featured", "review", "newest"] if large else ["newest"]
             text = EXPERIMENTS[site].format(size=4 if large else 1, videos=18 if large else 3, sorts=json.dumps(sorts))
-            with rehearsal(folder / f"{site}-{number}", f"seed = {seed + number}\n{text}\n{POLICY}") as rig:
+            with running(folder / f"{site}-{number}", f"seed = {seed + number}\n{text}\n{POLICY}") as rig:
                 struck = disturb(rig, site, random.Random(f"{seed}:{site}:{number}"), wanted)
                 counts, found = judge(rig, struck)
             (folder / f"{site}-{number}" / "faults.json").write_text(json.dumps(struck))

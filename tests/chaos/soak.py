@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fleet.engines import daemon
 from fleet.verify import verify
-from tests.chaos.rig import rehearsal
+from tests.chaos.rig import running
 
 EXPERIMENT = """
 extends = "amazon"
@@ -44,7 +44,7 @@ EARLY, LATE = ("d03", "d04", "d05"), ("d12", "d13", "d14")
 
 def soak(folder):
     samples, began = defaultdict(list), time.time()
-    with rehearsal(folder, EXPERIMENT, ["--full"]) as rig:
+    with running(folder, EXPERIMENT, ["--full"]) as rig:
         journal = rig.run.journal
         while journal.note("verdict") is None:
             day = journal.note("doing", {}).get("step", "")[:3]
