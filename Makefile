@@ -49,6 +49,7 @@ lock: | $(READY) ## Lock the dependencies of pyproject.toml, keeping the version
 	printf 'hatchling\neditables\nuv\n' | $(COMPILE) pyproject.toml - --extra dev -c requirements.lock -o requirements-dev.lock
 
 chaos: $(READY) ## Inject faults into rehearsals, and check the site's log [ARGS=...]
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m chaos
 	$(BIN)/python -m tests.chaos.run $(ARGS)
 
 soak: $(READY) ## Rehearse all the days, and watch for leaks [ARGS=...]

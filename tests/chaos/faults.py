@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from docker.errors import APIError
 
-from fleet.rehearsal.faults import order_fault
+from fleet.rehearsal.faults import SITE_WIDE, lift_faults, order_fault
 
 KILL_FIREFOX = 'for p in /proc/[0-9]*; do grep -qa "^firefox" $p/comm && kill -9 ${p#/proc/} && echo hit; done'
 
@@ -54,15 +54,28 @@ def kill_machine(rig, puppet, draw):
 
 def ordering(fault):
     def order(rig, puppet, draw):
-        journal, private = rig.run.journal, rig.private
         action = None if fault == "cart_ignored" else "search" if rig.run.experiment.search else "watch"
-        source = None if fault == "cart_ignored" else journal.note("sources")[puppet]
-        order_fault(
-            journal.note("stand_in"), private.site_ca[1], private.token_for("stand-in"), fault, 1, source, action
-        )
+        source = None if fault == "cart_ignored" else rig.run.journal.note("sources")[puppet]
+        order_fault(*_stand_in(rig), fault, 1, source, action)
         return True
 
     return order
+
+
+def lasting(fault):
+    """The whole site, for some seconds."""
+
+    def last(rig, puppet, draw):
+        order_fault(*_stand_in(rig), fault, None)
+        time.sleep(draw.uniform(2, 10))
+        lift_faults(*_stand_in(rig), fault)
+        return True
+
+    return last
+
+
+def _stand_in(rig):
+    return rig.run.journal.note("stand_in"), rig.private.site_ca[1], rig.private.token_for("stand-in")
 
 
 # name: (fault, weight, whether it may cost its puppet a page)
@@ -75,7 +88,7 @@ COMMON = {
     "kill_puppet": (killing("puppet"), 2, True),
     "kill_sidecar": (killing("sidecar"), 3, True),
     "kill_machine": (kill_machine, 0.5, True),
-}
+} | {name: (lasting(name), 1, name != "goaway") for name in SITE_WIDE}
 FAULTS = {
     "amazon": COMMON
     | {name: (ordering(name), 0.7, False) for name in ("wall", "error", "layout", "wrong_sort", "cart_ignored")}

@@ -14,10 +14,12 @@ from pathlib import Path
 from docker.errors import APIError
 
 from fleet.page import Outcome
+from fleet.rehearsal.faults import SITE_WIDE
 from fleet.rehearsal.log import read_log
 from fleet.supervisor.finish import audit_site_log
 from fleet.verify import verify
 from tests.chaos.faults import FAULTS
+from tests.chaos.mishaps import MISHAPS
 from tests.chaos.rig import running
 
 POLICY = "[policy]\nstraggler_s = 30\nstep_s = 30\npause_when_blocked = 1\n"
@@ -40,13 +42,16 @@ FAULTS_PER_STEP = (1, 1, 2, 2)
 STUCK_S = 600
 
 
-def disturb(rig, site, draw, wanted):
-    """Strike during every step after set-up until `wanted` faults have landed, then let the run end."""
-    journal, faults, struck, seen = rig.run.journal, FAULTS[site], [], {}
+def disturb(rig, site, draw, wanted, mishaps):
+    """Strike during every step after set-up until `wanted` faults have landed, then let the run end.
+
+    Every fourth step meets one of `mishaps`, which is taken off that list.
+    """
+    faults, struck, seen, turns = FAULTS[site], [], {}, itertools.cycle(range(4))
     puppets = [puppet.name for puppet in rig.run.manifest.puppets]
     step, since = None, time.monotonic()
     while not rig.run.finished:
-        doing = journal.note("doing", {})
+        journal, doing = rig.run.journal, rig.doing
         assert time.monotonic() - since < STUCK_S, f"stuck: {doing}"
         for row in journal.rows("SELECT * FROM results"):
             assert seen.setdefault((row["step"], row["puppet"]), tuple(row)) == tuple(row), "a result was rewritten"
@@ -58,6 +63,11 @@ def disturb(rig, site, draw, wanted):
             time.sleep(0.1)
             continue
         step, since = doing["step"], time.monotonic()
+        if mishaps and next(turns) == 3:
+            mishap, began = mishaps.pop(0), time.time()
+            mishap(rig, draw.choice(puppets))
+            struck.append({"kind": mishap.__name__, "from": began, "to": time.time(), "victims": puppets})
+            continue
         for _ in range(min(draw.choice(FAULTS_PER_STEP), wanted - len(struck))):
             name = draw.choices(list(faults), [weight for _, weight, _ in faults.values()])[0]
             puppet = draw.choice(puppets)
@@ -65,7 +75,7 @@ def disturb(rig, site, draw, wanted):
             began = time.time()
             with contextlib.suppress(APIError, OSError):  # Its target was down already.
                 if not rig.run.finished and faults[name][0](rig, puppet, draw):
-                    victims = (puppets if name == "kill_machine" else [puppet]) if faults[name][2] else []
+                    victims = (puppets if name in (*SITE_WIDE, "kill_machine") else [puppet]) * faults[name][2]
                     struck.append({"kind": name, "from": began, "to": time.time(), "victims": victims})
     return struck
 
@@ -75,7 +85,7 @@ def judge(rig, struck):
     journal, audit, found = rig.run.journal, audit_site_log(rig.run), verify(rig.run)
     # A killed browser does cut its watch short, which the site's check of watch times then reports.
     problems = [problem for problem in audit["problems"] if not problem.startswith("site ")]
-    problems += [f"{path}: {harm}" for path, harm in found["harmed_captures"].items()]
+    problems += [f"{path}: {harm}" for path, harm in found["harmed_captures"].items()] + found["integrity"]["journal"]
     if unrecorded := journal.value("SELECT (SELECT count(*) FROM tasks) - (SELECT count(*) FROM results)"):
         problems.append(f"{unrecorded} tasks have no result")
     log, sources = read_log(rig.folder / "rehearsal/site-log.jsonl"), journal.note("sources")
@@ -90,6 +100,14 @@ def judge(rig, struck):
         lost[f"{row['outcome']}: {row['reason']}"] += 1
         if not row["reason"]:
             problems.append(f"{where} is {row['outcome']} with no reason")
+        for fault in struck:  # The probe comes just before a step's start.
+            if (
+                fault["kind"] in SITE_WIDE
+                and began
+                and fault["from"] + 1 < began < fault["to"] - 1
+                and row["observation"]
+            ):
+                problems.append(f"{where} was begun during {fault['kind']}, and lost")
         if row["observation"] and began:
             own = [line for line in log if line["source"] == sources[row["puppet"]] and began <= line["time"] <= ended]
             killed = any(row["puppet"] in f["victims"] and f["from"] <= ended and began <= f["to"] for f in struck)
@@ -101,7 +119,7 @@ def judge(rig, struck):
 
 def chaos(folder, faults, seed, sites=tuple(EXPERIMENTS)):
     """Rehearse the sites in turn until `faults` have landed, an equal share on each."""
-    rounds, kinds, problems = [], Counter(), []
+    rounds, kinds, problems, mishaps = [], Counter(), [], list(MISHAPS)
     for site in sites:
         wanted = -(-faults // len(sites))
         for number in itertools.takewhile(lambda _: wanted > 0, itertools.count(1)):  # noqa: B023
@@ -109,7 +127,7 @@ def chaos(folder, faults, seed, sites=tuple(EXPERIMENTS)):
             sorts = ["featured", "review", "newest"] if large else ["newest"]
             text = EXPERIMENTS[site].format(size=4 if large else 1, videos=18 if large else 3, sorts=json.dumps(sorts))
             with running(folder / f"{site}-{number}", f"seed = {seed + number}\n{text}\n{POLICY}") as rig:
-                struck = disturb(rig, site, random.Random(f"{seed}:{site}:{number}"), wanted)
+                struck = disturb(rig, site, random.Random(f"{seed}:{site}:{number}"), wanted, mishaps if large else [])
                 counts, found = judge(rig, struck)
             (folder / f"{site}-{number}" / "faults.json").write_text(json.dumps(struck))
             wanted -= len(struck)
