@@ -8,12 +8,15 @@ from pathlib import Path
 
 import psutil
 
+from fleet.deploy import one_fleet
+from fleet.engines.context import code_hash
+from fleet.engines.started import PURGED, Started
 from fleet.errors import UserError
 from fleet.experiment.checks import check_experiment
 from fleet.experiment.model import Experiment
 from fleet.experiment.short import shortened
 from fleet.plan.build import compile_plan
-from fleet.plan.estimate import check_fit, estimate, waves_for
+from fleet.plan.estimate import check_fit, check_limits, estimate, waves_for
 from fleet.plan.steps import Plan
 from fleet.readiness import missing_for_live, needing_accounts, read_accounts, read_authority, read_proxies
 from fleet.rehearsal.base import find_stand_in
@@ -43,6 +46,11 @@ def mode_of(manifest: Manifest) -> Mode:
     return Mode(live=not manifest.simulated, full=manifest.simulated and not manifest.short)
 
 
+def with_seed(written: Experiment, drawn: int) -> Experiment:
+    """A file that gives no seed gets the one that was drawn for its run."""
+    return written if written.seeded else written.model_copy(update={"seed": drawn})
+
+
 def as_run(written: Experiment, mode: Mode) -> Experiment:
     """The experiment as this kind of run carries it out, and as its manifest shows it."""
     written = written.model_copy(update={"alerts": redacted(written.alerts)})
@@ -67,8 +75,15 @@ def create_run(written: Experiment, folder: Path, mode: Mode, engine: str, memor
     if folder.exists() and (not folder.is_dir() or any(JOURNAL not in path.name for path in folder.iterdir())):
         raise UserError(f"{folder}: is not empty and is not a run; name a new folder")
     manifest, private, plan = draft_run(written, mode, engine, memory_bytes)
-    private.save(private_folder(manifest.id))
-    return Run.create(folder, manifest, plan.steps)
+    state = private_folder(manifest.id).resolve()
+    with one_fleet.deciding():
+        if mode.live:
+            one_fleet.check_no_rival(manifest.experiment, private.accounts)
+        private.save(state)
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)  # Captures hold live cookies.
+        Started(manifest.id, engine, folder.resolve(), state).save()
+        return Run.create(folder, manifest, plan.steps)
 
 
 def draft_run(
@@ -76,10 +91,11 @@ def draft_run(
 ) -> tuple[Manifest, Private, Plan]:
     """All that a new run consists of, with nothing written yet."""
     check_startable(written, mode)
-    site, experiment = find_site(written.site), as_run(written, mode)
+    site, experiment = find_site(written.site), as_run(with_seed(written, secrets.randbelow(2**31)), mode)
     speedup = 1 if mode.live else experiment.rehearsal.speedup
     waves = waves_for(experiment, memory_bytes or psutil.virtual_memory().total)
     plan = compile_plan(experiment, site, speedup, waves)
+    check_limits(experiment, plan, time.time())
     private = Private(token=secrets.token_urlsafe(32), ca=new_authority(), alerts=written.alerts)
     if mode.live:
         private.accounts = read_accounts(experiment, site, plan.puppets)
@@ -102,6 +118,7 @@ def draft_run(
         puppets=plan.puppets,
         days=plan.days,
         gap_s=plan.gap_s,
+        versions={"code": code_hash()},
     )
     return manifest, private, plan
 
@@ -117,6 +134,7 @@ def default_folder(written: Experiment, mode: Mode) -> Path:
             continue
         with run:
             same = run.experiment.name == written.name and mode_of(run.manifest) == mode
-            if same and run.journal.note("verdict") is None:
+            given_up = not mode.live and (private_folder(run.manifest.id) / PURGED).exists()
+            if same and not given_up and run.journal.note("verdict") is None:
                 return path.parent
     return RUNS / f"{written.name}-{'live' if mode.live else 'rehearsal'}-{time.strftime('%Y%m%d-%H%M%S')}"

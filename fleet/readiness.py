@@ -2,7 +2,7 @@
 
 import base64
 import binascii
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -77,8 +77,13 @@ def needing_accounts(site: Site, puppets: Sequence[Puppet]) -> list[str]:
     return [puppet.name for puppet in puppets if puppet.settings.signed_in and site.signs_in_itself]
 
 
-def read_accounts(experiment: Experiment, site: Site, puppets: Sequence[Puppet]) -> dict[str, dict[str, str]]:
-    """Accounts go to the puppets in the file's order; the puppets were drawn into arms at random."""
+def read_accounts(
+    experiment: Experiment, site: Site, puppets: Sequence[Puppet], before: Mapping[str, Mapping[str, str]] | None = None
+) -> dict[str, dict[str, str]]:
+    """Accounts go to the puppets in the file's order; the puppets were drawn into arms at random.
+
+    A puppet keeps its account from `before`, in whichever row that now is.
+    """
     names = needing_accounts(site, puppets)
     if not names:
         return {}
@@ -97,11 +102,15 @@ def read_accounts(experiment: Experiment, site: Site, puppets: Sequence[Puppet])
         accounts[row["email"].lower()] = {"email": row["email"], "password": row["password"], "otp_secret": secret}
     if len(accounts) < len(names):
         raise UserError(f"files.accounts: {len(names)} accounts; {path} has {len(accounts)}")
-    return dict(zip(names, accounts.values(), strict=False))
+    emails = {name: account["email"].lower() for name, account in (before or {}).items()}
+    kept = {name: accounts.pop(email) for name, email in emails.items() if email in accounts}
+    return kept | dict(zip((name for name in names if name not in kept), accounts.values(), strict=False))
 
 
-def read_proxies(experiment: Experiment, puppets: Sequence[Puppet]) -> dict[str, str]:
-    """Each puppet keeps one proxy of its group; they are dealt out in turn."""
+def read_proxies(
+    experiment: Experiment, puppets: Sequence[Puppet], before: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Each puppet keeps one proxy of its group; they are dealt out in turn. One from `before` stays while listed."""
     wanted = {puppet.name: puppet.settings.proxy.lower() for puppet in puppets if puppet.settings.proxy}
     if not wanted:
         return {}
@@ -115,7 +124,7 @@ def read_proxies(experiment: Experiment, puppets: Sequence[Puppet]) -> dict[str,
     for name, group in wanted.items():
         if group not in groups:
             raise UserError(f"files.proxies: a proxy of the group {group}; {path} has none")
-        dealt[name] = groups[group][0]
+        dealt[name] = before[name] if before and before.get(name) in groups[group] else groups[group][0]
         groups[group].append(groups[group].pop(0))
     return dealt
 

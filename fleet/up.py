@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.live import Live
 
 from fleet import amend
+from fleet.deploy import one_fleet
 from fleet.engines import appliance
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
@@ -56,6 +57,8 @@ def up(
         simulated = "" if mode.live else "; all its results are SIMULATED"
         console.print(f"{written.name}: a {mode} with {what} ({manifest.engine} engine){simulated}.")
         console.print(f"Run folder: {run.folder}")
+        if not written.seeded:
+            console.print(f"The experiment gives no seed; this run's is {run.experiment.seed}.")
         if run.journal.note("verdict") is None:
             _start(run, options)
             if detach:
@@ -100,21 +103,28 @@ def _memory_bytes(kind: str, mode: Mode, options: Mapping[str, str]) -> int:
 
 
 def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str | None, amendment: str | None) -> None:
-    with Run(folder, writable=bool(amendment)) as run:
-        manifest = run.manifest
+    with Run(folder) as run:
+        manifest, state = run.manifest, private_folder(run.manifest.id)
         if mode_of(manifest) != mode:
             raise UserError(f"{folder}: holds a {mode_of(manifest)}, and a {mode} was asked for")
         if engine not in (None, manifest.engine):
             raise UserError(f"{folder}: its profiles are with the {manifest.engine} engine, not {engine}")
+        if run.journal.note("verdict") is None:
+            one_fleet.check_resumable(run)
+        if mode.live and not run.finished:
+            one_fleet.check_no_rival(run.experiment, Private.load(state).accounts, own=manifest.id)
         if not amendment:
             amend.check_unchanged(run, written)
-        elif run.finished:
+            # A fleet that is up has its own copy of the code, and goes on with that.
+            if not (run.finished or appliance.running(manifest.engine, manifest.id, state)):
+                amend.check_same_code(run)
+            return
+        if run.finished:
             raise UserError(f"{folder}: the run is over, so there is nothing to amend")
-        else:
-            amend.amended_plan(run, written)  # A refusal comes before anything is stopped.
-            appliance.down(manifest.engine, manifest.id, private_folder(manifest.id))
-            run.manifest = read_manifest(run.folder)  # Stopping a run in a cluster brings its last state here.
-            amend.amend(run, written, amendment)
+        amend.amended_plan(run, written)  # A refusal comes before anything is stopped.
+    appliance.down(manifest.engine, manifest.id, state)
+    with Run(folder, writable=True) as run:
+        amend.amend(run, written, amendment)
 
 
 def _named_files(manifest: Manifest) -> list[Path]:
@@ -138,6 +148,7 @@ def _api_key(manifest: Manifest, state: Path) -> str | None:
 def _start(run: Run, options: Mapping[str, str]) -> None:
     manifest, state = run.manifest, private_folder(run.manifest.id)
     key = _api_key(manifest, state)
+    run.folder.chmod(0o700)  # A copy, or a run of an earlier release, may be open to all.
     live, shared = not manifest.simulated, _named_files(manifest)
     if manifest.engine == "kubernetes":
         from fleet.engines.kubernetes import choose

@@ -28,7 +28,16 @@ def build_app(only: str | None = None) -> typer.Typer:
 def main() -> None:
     try:
         command = sys.argv[1] if len(sys.argv) > 1 else None
-        if command not in (None, "up", "down", "status", "login", "pause", "resume"):  # These see to it themselves.
+        if command not in (
+            None,
+            "up",
+            "down",
+            "backup",
+            "status",
+            "login",
+            "pause",
+            "resume",
+        ):  # These see to it themselves.
             catch_up(sys.argv[1], sys.argv[2:])
         build_app(command)(prog_name="fleet")
     except (UserError, OSError) as error:

@@ -13,9 +13,10 @@ from filelock import FileLock
 
 from fleet import toolchain
 from fleet.clusters import AWAY, DEPLOYED
-from fleet.engines import check_kind, compose, daemon
+from fleet.engines import check_kind, compose, context, daemon
 from fleet.engines.local import LocalEngine
 from fleet.engines.processes import Process, stop
+from fleet.engines.started import PURGED, VARIABLE, Started
 from fleet.experiment.model import Alerts
 from fleet.store.files import write_whole
 from fleet.store.private import API_KEY
@@ -64,7 +65,8 @@ def start(
     run_folder.mkdir(parents=True, exist_ok=True)
     state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(state_folder / "appliance.lock"):
-        _write(state_folder / "run.json", {"id": run_id, "folder": str(run_folder), "engine": kind, "live": live})
+        record = Started(run_id, kind, run_folder, state_folder)
+        record.save()
         ports = _ports(state_folder / "ports.json", in_use=_running(kind, run_id, state_folder))
         if kind == "docker":
             compose.up(run_id, run_folder, state_folder, live, ports, read_only, say)
@@ -77,7 +79,11 @@ def start(
             for name in ("firefox", "geckodriver"):
                 toolchain.program(name)
             variables = {"FLEET_LISTEN": f"127.0.0.1:{ports['supervisor']}", API_KEY: api_key or ""}
-            _supervisor(state_folder).start("fleet.supervisor", [run_folder, state_folder], environment=variables)
+            if not (supervisor := _supervisor(state_folder)).alive():
+                # Puppets are restarted for weeks, and must not meet code that was edited or upgraded meanwhile.
+                code = context.copy_packages(state_folder / "code")
+                variables[VARIABLE] = record.text()
+                supervisor.start("fleet.supervisor", [run_folder, state_folder], environment=variables, code=code)
             if read_manifest(run_folder).experiment.alerts != Alerts():
                 say("The local engine starts no Prometheus, so no alert will be sent. Watch `fleet status`.")
     return {"supervisor": f"http://127.0.0.1:{ports['supervisor']}"} | addresses(kind, run_id, state_folder)
@@ -112,6 +118,12 @@ def supervisor_log(kind: str, run_id: str, state_folder: Path, lines: int = 40) 
 
 def down(kind: str, run_id: str, state_folder: Path, purge: bool = False) -> None:
     """Stop everything. With `purge`, also delete profiles, spools and metrics; never the run folder."""
+    _down(kind, run_id, state_folder, purge)
+    if purge and state_folder.is_dir():
+        (state_folder / PURGED).touch(0o600)
+
+
+def _down(kind: str, run_id: str, state_folder: Path, purge: bool) -> None:
     if kind == "docker":
         compose.down(run_id, purge)
         return
@@ -172,4 +184,4 @@ def _ports(path: Path, in_use: set[str]) -> dict[str, int]:
 
 
 def _write(path: Path, value: Any) -> None:
-    write_whole(path, json.dumps(value, sort_keys=True).encode())
+    write_whole(path, json.dumps(value, sort_keys=True).encode(), mode=0o600)

@@ -199,7 +199,8 @@ def _override(run_folder: Path, state_folder: Path, read_only: Iterable[Path], s
         {"type": "volume", "source": tree["Source"], "target": tree["Target"], "read_only": True} for tree in shared
     ]
     command = ["python", "-m", "fleet.supervisor", str(run_folder), str(state_folder)]
+    labels = daemon.origin_labels(run_folder, state_folder)
     return {
-        "services": {"supervisor": {"command": command, "volumes": volumes}},
+        "services": {"supervisor": {"command": command, "volumes": volumes, "labels": labels}},
         "volumes": {tree["Source"]: {"external": True} for tree in shared},
     }

@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import io
 import re
+import shutil
 import tarfile
 from collections.abc import Iterator, Mapping
 from importlib import metadata
@@ -29,6 +30,19 @@ def source() -> Files:
     for name in ASSETS:
         files.update(_read(asset(name), name))
     return files | {f"plugins/{name}": content for name, content in plugins().items()}
+
+
+def code_hash() -> str:
+    """Of all that a fleet runs: our packages, plug-ins, the libraries' versions and the services' set-up."""
+    return digest(source())
+
+
+def copy_packages(folder: Path) -> Path:
+    """Our packages as they are now, with their bytecode, in a folder that `python -m` can be run in."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for package in PACKAGES:
+        shutil.copytree(Path(__file__).resolve().parents[2] / package, folder / package)
+    return folder
 
 
 def plugins() -> Files:

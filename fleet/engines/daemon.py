@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -11,6 +12,7 @@ from docker.errors import APIError, DockerException
 from fleet.engines.layout import safe_name
 
 RUN, ROLE, PUPPET = "audit-fleet.run", "audit-fleet.role", "audit-fleet.puppet"
+FOLDER, STATE, USER = "audit-fleet.folder", "audit-fleet.state", "audit-fleet.user"
 
 
 def address() -> str:
@@ -30,6 +32,16 @@ def connect(timeout_s: int = 300) -> docker.APIClient:
 
 def inspect_image(api: docker.APIClient, image: str) -> dict[str, Any]:
     return dict(api.inspect_image(image))  # type: ignore[no-untyped-call]
+
+
+def origin_labels(run_folder: Path, state_folder: Path) -> dict[str, str]:
+    """By these a run can be found and stopped when its folders are gone."""
+    return {FOLDER: str(run_folder), STATE: str(state_folder), USER: str(os.getuid())}
+
+
+def container_name(run_id: str, role: str, puppet: str | None) -> str:
+    """Its volume has the same name."""
+    return ".".join([prefix(run_id), *([safe_name(puppet)] if puppet else []), role])
 
 
 def prefix(run_id: str) -> str:

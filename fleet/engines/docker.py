@@ -54,6 +54,7 @@ class DockerEngine(Engine):
         self._run_id = run_id
         self._run_folder = run_folder
         self._live = live
+        self._origin = daemon.origin_labels(run_folder, state_folder)
         # A supervisor in a container gives its puppets the image that it runs itself.
         self._image = os.environ.get("FLEET_IMAGE") or image.ensure_image(self._api, logging.getLogger(__name__).info)
         self._trees = trees.mounts(self._api, image.toolchain_of(self._image))
@@ -120,7 +121,7 @@ class DockerEngine(Engine):
         return self._locks.setdefault(puppet, threading.Lock())
 
     def _name(self, role: str, puppet: str | None) -> str:
-        return ".".join([daemon.prefix(self._run_id), *([layout.safe_name(puppet)] if puppet else []), role])
+        return daemon.container_name(self._run_id, role, puppet)
 
     def _ensure(self, container: Container) -> str:
         name = self._name(container.role, container.puppet)
@@ -160,7 +161,7 @@ class DockerEngine(Engine):
             ["python", "-m", MODULES[container.role], FOLDER],
             name=name,
             user="{}:{}".format(*container.user),
-            labels=labels,
+            labels=labels | self._origin,
             host_config=host,
             networking_config=api.create_networking_config(endpoints),
             use_config_proxy=False,

@@ -18,6 +18,7 @@ MAX_PAIRS = 500
 STAND_IN_START_S = 180
 FLEET_USER = (10001, 10001)
 FOLDER = "/data/state"
+SUBNET = "subnet"  # The file in a run's state folder that names its addresses.
 GRACE_S = 20
 MODULES = {"puppet": "fleet.puppet", "sidecar": "proxy", "stand-in": "fleet.rehearsal"}
 

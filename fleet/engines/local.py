@@ -9,7 +9,15 @@ from typing import Any
 
 from fleet.engines import layout
 from fleet.engines.base import Engine, Pair, PairSpec, Role
-from fleet.engines.processes import Process, stop
+from fleet.engines.processes import Process, stop, under
+
+
+def loopback_subnet(state_folder: Path) -> IPv4Network:
+    """Each run has a /22 of loopback and each pair an address in it, so ports are fixed. A restored run keeps its."""
+    if (kept := state_folder / layout.SUBNET).exists():
+        return IPv4Network(kept.read_text())
+    block = zlib.crc32(bytes(state_folder)) % 16000
+    return IPv4Network((int(IPv4Address("127.2.0.0")) + block * 1024, 22))
 
 
 class LocalEngine(Engine):
@@ -17,9 +25,7 @@ class LocalEngine(Engine):
         self._run_folder = run_folder
         self._state_folder = state_folder
         self._stand_in = Process(state_folder / "stand-in")
-        # Each run has a /22 of loopback and each pair an address in it, so ports are fixed and nothing is stored.
-        block = zlib.crc32(bytes(state_folder)) % 16000
-        self._subnet = IPv4Network((int(IPv4Address("127.2.0.0")) + block * 1024, 22))
+        self._subnet = loopback_subnet(state_folder)
 
     def start_stand_in(self, config: Mapping[str, Any]) -> str:
         address = layout.stand_in_address(self._subnet)
@@ -45,7 +51,7 @@ class LocalEngine(Engine):
 
     def stop_all(self) -> None:
         for role in ("puppet", "sidecar"):
-            stop(Process(folder) for folder in self._state_folder.glob(f"pairs/*/{role}"))
+            stop(process for process in under(self._state_folder / "pairs") if process.folder.name == role)
         stop([self._stand_in])
 
     def versions(self) -> dict[str, str]:

@@ -13,6 +13,7 @@ from docker.errors import APIError, NotFound
 from docker.types import IPAMConfig, IPAMPool
 
 from fleet.engines import daemon
+from fleet.engines.layout import SUBNET
 from fleet.errors import UserError
 
 VARIABLE = "AUDIT_FLEET_SUBNETS"
@@ -51,7 +52,7 @@ def ensure_shared(api: APIClient, run_id: str, state_folder: Path, live: bool) -
     try:
         block = Block(IPv4Network(api.inspect_network(name(run_id, "control"))["Labels"][BLOCK_LABEL]))
     except NotFound:
-        block = _claim(api, run_id, state_folder / "subnet")
+        block = _claim(api, run_id, state_folder / SUBNET)
     _ensure(api, run_id, "outside", block.outside, internal=not live)
     _ensure(api, run_id, "services", block.services, internal=False)
     return block

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ class Process:
         config: Mapping[str, Any] | None = None,
         environment: Mapping[str, str] | None = None,
         own_session: bool = True,
+        code: Path = Path(fleet.__file__).parents[1],
     ) -> None:
         """Run `python -m module`, unless it runs. Linux shares the processors out by session, whatever `nice` says."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -62,7 +63,7 @@ class Process:
                 child = subprocess.Popen(
                     [sys.executable, "-u", "-m", module, *arguments],
                     # `python -m` looks in the working folder first, and the user's may hold a `proxy` of its own.
-                    cwd=Path(fleet.__file__).parents[1],
+                    cwd=code,
                     # Without bytecode on disk, each of forty processes would compile its libraries again.
                     env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(environment or {}), MARK: str(self.folder)},
                     stdin=subprocess.DEVNULL,
@@ -92,15 +93,21 @@ class Process:
                     member.terminate()
 
     def members(self) -> list[psutil.Process]:
-        if not (self.folder / "process.lock").exists():
-            return []
-        found = []
-        for pid in psutil.pids():
-            with contextlib.suppress(psutil.Error):
-                process = psutil.Process(pid)
-                if process.environ().get(MARK) == str(self.folder):
-                    found.append(process)
-        return found
+        return [process for process, folder in _marked() if folder == self.folder]
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Meanwhile the program's files stay as a power cut would leave them."""
+        members = self.members()
+        try:
+            for member in members:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    member.suspend()
+            yield
+        finally:
+            for member in members:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    member.resume()
 
     def log(self, lines: int = 40) -> str:
         try:
@@ -108,6 +115,19 @@ class Process:
                 return "".join(deque(log, lines))
         except FileNotFoundError:
             return ""
+
+
+def under(folder: Path) -> list[Process]:
+    """The programs that were started in this folder or below it, even if it has been deleted since."""
+    return [Process(each) for each in {own for _, own in _marked() if own.is_relative_to(folder)}]
+
+
+def _marked() -> Iterator[tuple[psutil.Process, Path]]:
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if folder := process.environ().get(MARK):
+                yield process, Path(folder)
 
 
 def stop(processes: Iterable[Process]) -> None:

@@ -36,11 +36,15 @@ class Private(BaseModel):
     def load(cls, folder: Path) -> Self:
         path = folder / "secrets.json"
         if not path.is_file():
-            raise UserError(f"{path}: not there; a run's keys and profiles stay with the user who started it")
+            raise UserError(
+                f"{path}: not there; a run's keys and profiles stay with the user who started it, and move only by"
+                " `fleet backup` and `fleet restore`"
+            )
         return cls.model_validate_json(path.read_bytes())
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for each in (folder.parent, folder):
+            each.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_whole(folder / "secrets.json", self.model_dump_json().encode(), mode=0o600)
 
     @property

@@ -69,6 +69,6 @@ def test_a_run_is_served_on_loopback_and_taken_down(kind, fleet, tmp_path, reque
             assert not api.containers(all=True, filters=ours) and not api.networks(filters=ours)
             assert api.volumes(ours)["Volumes"]
     finally:
-        fleet("down", folder, "--purge", env=environment)
+        fleet("down", folder, "--purge", "--yes", env=environment)
     assert any(folder.iterdir())
     assert not (api and api.volumes(ours)["Volumes"])

@@ -50,8 +50,10 @@ async def test_verify_finds_a_repeat_and_a_short_gap(make_world):
     assert (answer["ok"], answer["repeated"], round(answer["min_gap_s"], -1)) == (False, 1, 600)
 
 
-async def test_an_edit_is_refused_unless_recorded_as_an_amendment(make_world, monkeypatch):
+async def test_an_edit_is_refused_unless_recorded_as_an_amendment(make_world, monkeypatch, tmp_path):
     world = make_world()
+    monkeypatch.setenv("AUDIT_FLEET_STATE", str(tmp_path))
+    world.private.save(tmp_path / world.run.manifest.id)
     monkeypatch.setattr(amend, "find_site", lambda _: world.site)
     await world.go(until="d02-view_cart-before")
     raw = world.run.experiment.model_dump()
