@@ -118,6 +118,7 @@ def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str |
             # A fleet that is up has its own copy of the code, and goes on with that.
             if not (run.finished or appliance.running(manifest.engine, manifest.id, state)):
                 amend.check_same_code(run)
+                _follow_labels(run, written)
             return
         if run.finished:
             raise UserError(f"{folder}: the run is over, so there is nothing to amend")
@@ -125,6 +126,14 @@ def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str |
     appliance.down(manifest.engine, manifest.id, state)
     with Run(folder, writable=True) as run:
         amend.amend(run, written, amendment)
+
+
+def _follow_labels(run: Run, written: Experiment) -> None:
+    """On another machine, the labels that the report needs are at another path."""
+    stored = run.experiment.files
+    if stored.labels and written.files.labels and not Path(stored.labels).exists():
+        files = stored.model_copy(update={"labels": written.files.labels})
+        run.update_manifest(experiment=run.experiment.model_copy(update={"files": files}))
 
 
 def _named_files(manifest: Manifest) -> list[Path]:

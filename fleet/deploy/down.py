@@ -42,6 +42,11 @@ def unfinished(record: Started) -> bool:
 
 
 def stop(record: Started, purge: bool = False) -> str:
+    if successor := record.successor:
+        raise UserError(
+            f"{record.folder}: the run was restored into {successor.folder}, with its state in"
+            f" {successor.state.parent}; stop that one. {record.state} is no longer needed"
+        )
     appliance.down(record.engine, record.id, record.state, purge)
     return f"{record.id} is stopped. Its data is in {record.folder}"
 
@@ -52,7 +57,7 @@ def stop_all(say: Callable[[str], None]) -> None:
     elsewhere = [each for each in alive if each.state.parent != state_folder().resolve()]
     for record in {each.id: each for each in (*started.recorded(), *alive) if each not in elsewhere}.values():
         in_cluster = record.engine == "kubernetes"
-        if in_cluster and not (record.state / DEPLOYED).exists():
+        if record.successor or (in_cluster and not (record.state / DEPLOYED).exists()):
             continue
         try:
             was_up = in_cluster or record in alive or appliance.running(record.engine, record.id, record.state)

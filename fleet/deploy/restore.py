@@ -12,11 +12,11 @@ from pathlib import Path
 from fleet.deploy.archive import PROFILES, RUN, SECRETS, Archive, Header, Position, opened
 from fleet.engines import appliance, layout, started
 from fleet.engines.profiles import open_profiles
-from fleet.engines.started import MOVED, PURGED, Started
+from fleet.engines.started import MOVED, PURGED, SUCCESSOR, Started
 from fleet.errors import UserError
 from fleet.page import Outcome, Page
 from fleet.plan.steps import Step
-from fleet.store.files import write_whole
+from fleet.store.files import OWNER_ONLY, write_whole
 from fleet.store.journal import Event
 from fleet.store.private import Private, private_folder
 from fleet.store.run import Run
@@ -56,12 +56,12 @@ def restore(file: Path, folder: Path, skip_through: str | None, replace: bool, s
                 source.replace(folder)
     for other in original.records:
         if other.state != record.state:
-            other.note_moved(f"it was restored into {folder}")
+            other.hand_on(record)
     record.save()
-    for name in (MOVED, PURGED):
+    for name in (MOVED, PURGED, SUCCESSOR):
         (record.state / name).unlink(missing_ok=True)
     with suppress(OSError):  # The backup may be on a disk that cannot be written to.
-        write_whole(_receipt(file), record.text().encode(), mode=0o600)
+        write_whole(_receipt(file), record.text().encode(), mode=OWNER_ONLY)
     return said
 
 
@@ -100,7 +100,7 @@ def _unpack(archive: Archive, folder: Path) -> Path:
     for name, _, content in archive.files(RUN):
         for parent in reversed(Path(name).parents):
             (folder / parent).mkdir(mode=0o700, exist_ok=True)
-        (folder / name).touch(0o600)
+        (folder / name).touch(OWNER_ONLY)
         with (folder / name).open("wb") as file:
             shutil.copyfileobj(content, file)
     return folder
@@ -143,7 +143,7 @@ def _put_profiles(
     # The run counts as purged from here on, so a restore that is cut short cannot be resumed, only repeated.
     appliance.down(record.engine, record.id, record.state, purge=True)
     if subnet := archive.header.subnet:
-        write_whole(record.state / layout.SUBNET, subnet.encode(), mode=0o600)
+        write_whole(record.state / layout.SUBNET, subnet.encode(), mode=OWNER_ONLY)
     for owner in profiles.owners:
         if any(archive.files(f"{PROFILES}/{owner.path}")):
             profiles.write(owner, archive.files(f"{PROFILES}/{owner.path}"))

@@ -17,8 +17,7 @@ from fleet.engines import check_kind, compose, context, daemon
 from fleet.engines.local import LocalEngine
 from fleet.engines.processes import Process, stop
 from fleet.engines.started import PURGED, VARIABLE, Started
-from fleet.experiment.model import Alerts
-from fleet.store.files import write_whole
+from fleet.store.files import OWNER_ONLY, write_whole
 from fleet.store.private import API_KEY
 from fleet.store.run import read_manifest
 
@@ -84,7 +83,8 @@ def start(
                 code = context.copy_packages(state_folder / "code")
                 variables[VARIABLE] = record.text()
                 supervisor.start("fleet.supervisor", [run_folder, state_folder], environment=variables, code=code)
-            if read_manifest(run_folder).experiment.alerts != Alerts():
+            alerts = read_manifest(run_folder).experiment.alerts
+            if alerts.webhook or alerts.email:
                 say("The local engine starts no Prometheus, so no alert will be sent. Watch `fleet status`.")
     return {"supervisor": f"http://127.0.0.1:{ports['supervisor']}"} | addresses(kind, run_id, state_folder)
 
@@ -120,7 +120,7 @@ def down(kind: str, run_id: str, state_folder: Path, purge: bool = False) -> Non
     """Stop everything. With `purge`, also delete profiles, spools and metrics; never the run folder."""
     _down(kind, run_id, state_folder, purge)
     if purge and state_folder.is_dir():
-        (state_folder / PURGED).touch(0o600)
+        (state_folder / PURGED).touch(OWNER_ONLY)
 
 
 def _down(kind: str, run_id: str, state_folder: Path, purge: bool) -> None:
@@ -184,4 +184,4 @@ def _ports(path: Path, in_use: set[str]) -> dict[str, int]:
 
 
 def _write(path: Path, value: Any) -> None:
-    write_whole(path, json.dumps(value, sort_keys=True).encode(), mode=0o600)
+    write_whole(path, json.dumps(value, sort_keys=True).encode(), mode=OWNER_ONLY)

@@ -19,6 +19,7 @@ STAND_IN_START_S = 180
 FLEET_USER = (10001, 10001)
 FOLDER = "/data/state"
 SUBNET = "subnet"  # The file in a run's state folder that names its addresses.
+SPARE = "spare"  # The pair, outside the study, that looks videos up after a tree audit.
 GRACE_S = 20
 MODULES = {"puppet": "fleet.puppet", "sidecar": "proxy", "stand-in": "fleet.rehearsal"}
 

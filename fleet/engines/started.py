@@ -13,14 +13,14 @@ import psutil
 from fleet.engines import daemon
 from fleet.errors import UserError
 from fleet.home import state_folder
-from fleet.store.files import write_whole
+from fleet.store.files import OWNER_ONLY, write_whole
 from fleet.store.run import read_manifest
 
 # Every process of a local run inherits this variable, which does for it what labels do for a container.
 VARIABLE = "AUDIT_FLEET_RUN"
 # Files in a run's state folder: its profiles were deleted, and the study was handed on (the text says where to).
 PURGED, MOVED = "purged", "moved"
-RECORD = "run.json"
+RECORD, SUCCESSOR = "run.json", "successor.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Started:
         return json.dumps({"id": self.id, "engine": self.engine, "folder": str(self.folder), "state": str(self.state)})
 
     def save(self) -> None:
-        write_whole(self.state / RECORD, self.text().encode(), mode=0o600)
+        write_whole(self.state / RECORD, self.text().encode(), mode=OWNER_ONLY)
 
     @property
     def purged(self) -> bool:
@@ -59,7 +59,18 @@ class Started:
         return (self.state / MOVED).read_text() if (self.state / MOVED).exists() else None
 
     def note_moved(self, how: str) -> None:
-        write_whole(self.state / MOVED, how.encode(), mode=0o600)
+        write_whole(self.state / MOVED, how.encode(), mode=OWNER_ONLY)
+
+    def hand_on(self, successor: Self) -> None:
+        self.note_moved(f"it was restored into {successor.folder}")
+        write_whole(self.state / SUCCESSOR, successor.text().encode(), mode=OWNER_ONLY)
+
+    @property
+    def successor(self) -> Self | None:
+        """The same run under another state folder of this machine. Containers and volumes with the id are its."""
+        if not self.moved or not (self.state / SUCCESSOR).exists():
+            return None
+        return self.load(self.parse((self.state / SUCCESSOR).read_text()).state)
 
 
 def holds(folder: Path, run_id: str) -> bool:

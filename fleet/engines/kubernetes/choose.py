@@ -10,6 +10,7 @@ from kubernetes.utils import parse_quantity
 from fleet.engines.kubernetes import placement
 from fleet.engines.kubernetes.api import Api, Object, find_context
 from fleet.engines.kubernetes.settings import FILE, Cluster
+from fleet.engines.layout import SPARE
 from fleet.errors import UserError
 from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES
 from fleet.store.manifest import Manifest
@@ -71,6 +72,8 @@ def placed(cluster: Cluster, manifest: Manifest) -> Cluster:
     """A puppet keeps its node for as long as that is part of the cluster, ready or not."""
     present = {node["metadata"]["name"] for node in Api(cluster).find("Node")}
     kept = {name: node for name, node in cluster.placement.items() if node in present}
-    if len(kept) < len(manifest.puppets):
+    if any(puppet.name not in kept for puppet in manifest.puppets):
         kept = placement.place(manifest.puppets, list(offered(cluster)), manifest.experiment.seed, kept)
+    if manifest.experiment.tree:
+        kept.setdefault(SPARE, kept[manifest.puppets[0].name])
     return cluster.model_copy(update={"run_id": manifest.id, "placement": kept})

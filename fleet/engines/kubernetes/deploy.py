@@ -33,6 +33,7 @@ from fleet.verify import verify
 MONITORING = (
     "prometheus/prometheus.yml",
     "prometheus/alerts.yml",
+    "prometheus/heartbeat.yml",
     "alertmanager/alertmanager.yml",
     "alertmanager/web.yml",
     "tls/ca.pem",

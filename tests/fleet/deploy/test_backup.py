@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from fleet.deploy import down
 from fleet.deploy.backup import backup
 from fleet.deploy.restore import restore
 from fleet.engines import appliance
@@ -78,6 +79,8 @@ def test_after_a_restore_the_study_goes_on_in_one_place_only(study, file, machin
     machine("first")
     with pytest.raises(UserError, match="does not go on here"):
         study.up()
+    with pytest.raises(UserError, match="stop that one"):
+        down.stop(*down.named(str(study.folder)), purge=True)
     shutil.rmtree(tmp_path / "new")
     with pytest.raises(UserError, match="may have gone on since"):
         put_back(file, study.folder, yes=True)
@@ -120,7 +123,8 @@ queries = 2
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("engine", ["local", pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.long])])
+@pytest.mark.long
+@pytest.mark.parametrize("engine", ["local", pytest.param("docker", marks=pytest.mark.docker)])
 def test_a_running_study_goes_on_from_its_backup_on_another_machine(engine, study_files, fleet, tmp_path, monkeypatch):
     def succeeds(*arguments):
         done = fleet(*arguments)

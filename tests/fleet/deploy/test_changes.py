@@ -86,3 +86,14 @@ def test_a_seed_that_is_left_out_is_drawn_once_for_each_run(study, new_study, ma
         other.up()
         assert read_manifest(other.folder).experiment.seed not in ((seed, 0) if name == "drawn" else (seed,))
     assert read_manifest(other.folder).experiment.seed == 0
+
+
+def test_labels_are_followed_to_their_new_place(new_study, tmp_path):
+    study = new_study("study")
+    study.write("labels.csv", "item,label\n")
+    study.file.write_text(study.file.read_text().replace("files = {", 'files = { labels = "labels.csv",'))
+    study.up()
+    home = study.file.parent.rename(tmp_path / "moved")
+    study.file, study.folder = home / "study.toml", home / "run"
+    study.up()
+    assert read_manifest(study.folder).experiment.files.labels == str(home / "labels.csv")

@@ -1,10 +1,13 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
+from fleet.engines.kubernetes import choose
 from fleet.engines.kubernetes.placement import place, room, usable
 from fleet.engines.kubernetes.settings import Cluster
 from fleet.experiment.load import load_experiment
+from fleet.launch import Mode, draft_run
 from fleet.plan.assign import assign
 
 
@@ -66,3 +69,14 @@ def test_nodes_that_take_no_ordinary_pod_are_left_out():
 )
 def test_the_scarcest_resource_says_how_many_pods_fit(cpu, memory, fitting):
     assert room({"cpu": cpu, "memory": memory, "pods": "110"}, Cluster(run_id="r", live=False)) == fitting
+
+
+def test_a_tree_audit_has_a_place_for_its_spare_pair_when_a_node_has_left(monkeypatch):
+    manifest = draft_run(load_experiment("youtube-click"), Mode(), "kubernetes")[0]
+    cluster = Cluster(run_id="", live=False, kubeconfig="", context="", namespace=None)
+    monkeypatch.setattr(choose, "Api", lambda _: SimpleNamespace(find=lambda _: [{"metadata": {"name": "a"}}]))
+    monkeypatch.setattr(choose, "offered", lambda _: {"a": {}})
+    wanted = dict.fromkeys([*(puppet.name for puppet in manifest.puppets), "spare"], "a")
+    for before in ({}, wanted | {manifest.puppets[-1].name: "gone"}):
+        cluster.placement = before
+        assert choose.placed(cluster, manifest).placement == wanted
