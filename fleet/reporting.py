@@ -4,6 +4,7 @@ import json
 import math
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,12 @@ def write_report(
     out: Path | str | None = None,
     resamples: int = 1_000_000,
     seed: int | None = None,
+    final: bool = False,
 ) -> Path:
-    """Analyse the runs, and give the path of the report's index.html. A failure leaves the earlier report."""
+    """Analyse the runs, and give the path of the report's index.html. A failure leaves the earlier report.
+
+    With `final`, an unfinished run is taken to have stopped for good, and so is tested.
+    """
     folders = [Path(folder).resolve() for folder in run_folders]
     if not folders:
         raise UserError("name at least one run folder")
@@ -45,7 +50,7 @@ def write_report(
     # A report of several runs must not take the place of the first run's own.
     out = Path(out) if out is not None else folders[0] / ("report" if len(folders) == 1 else "report-pooled")
     _check_destination(out)
-    studies = [tables.load_study(folder, verified=True) for folder in folders]
+    studies = [replace(tables.load_study(folder, verified=True), stopped=final) for folder in folders]
     _check_together(folders, studies)
     names = [folder.name for folder in folders]
     runs = []

@@ -58,4 +58,4 @@ def draw(sizes: Mapping[str, float], seed: str, known: Collection[str] = ()) -> 
 def _random_numbers(seed: str, items: Iterable[str]) -> NDArray[np.float64]:
     """From a hash, so that an item keeps its number whatever other items there are, in any version of numpy."""
     digests = b"".join(hashlib.blake2b(f"{seed}/{item}".encode(), digest_size=8).digest() for item in items)
-    return (np.frombuffer(digests, ">u8") + 0.5) / 2.0**64
+    return np.asarray((np.frombuffer(digests, ">u8") + 0.5) / 2.0**64)

@@ -72,7 +72,8 @@ def estimate_pages(
         values, slopes = _scores(rows, page, predicted[item])
     else:
         share = 1 / np.bincount(page)[page]
-        values, slopes = np.bincount(page, share * predicted[item, 0]), np.column_stack([share, np.zeros(len(page))])
+        values = np.bincount(page, share * predicted[item, 0]).astype(float)
+        slopes = np.column_stack([share, np.zeros(len(page))])
 
     def by_item(effects: Floats, wanted: np.ndarray) -> sparse.csr_array:
         keep, column = wanted[item], np.cumsum(wanted) - 1

@@ -66,8 +66,8 @@ def mean_scores(study: Study, items: pd.DataFrame, queue: Draw | None = None) ->
 def _weights(items: pd.DataFrame, kinds: pd.Series, kind: str) -> pd.Series:
     """Of all items, in the mean score of one kind of page."""
     rows = weigh(items.assign(label=None), {})
-    weights = (rows["weight"] * (rows["page"].map(kinds) == kind)).groupby(rows["item"]).sum()
-    return weights / weights.sum()
+    weights: pd.Series = (rows["weight"] * (rows["page"].map(kinds) == kind)).groupby(rows["item"]).sum()
+    return weights.div(weights.sum())
 
 
 def _variance(weights: pd.Series, sample: Sample) -> float:
@@ -85,4 +85,4 @@ def _forecasts(weights: pd.Series, sample: Sample, queue: Draw, spread: float, n
         if max(least, 1) <= more < len(waiting):
             variance = _variance(weights, reach(queue, weights, sample.labelled, waiting[more]))
             ahead.append(Forecast(more, min(now, 2 * 1.96 * spread * float(np.sqrt(variance)))))
-    return [*ahead, Forecast(len(weights) - len(done), 0)]
+    return [*(step for step in ahead if step.width >= 0.005), Forecast(len(weights) - len(done), 0)]

@@ -14,6 +14,7 @@ def command(
     ] = None,
     resamples: Annotated[int, typer.Option(help="Resamples of the bootstrap; the most draws of a test.")] = 1_000_000,
     seed: Annotated[int | None, typer.Option(help="Seeds the resampling; the experiment's seed unless set.")] = None,
+    final: Annotated[bool, typer.Option("--final", help="The run will not go on, so make the tests now.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Write the report of a run, or one report of several."""
@@ -21,7 +22,7 @@ def command(
     from analysis.report.document import SIMULATED
     from fleet.reporting import write_report
 
-    index = write_report(runs, out, resamples, seed)
+    index = write_report(runs, out, resamples, seed, final)
     summary = json.loads(index.with_name("summary.json").read_bytes())
     if as_json:
         print(json.dumps({"report": str(index), **summary}))

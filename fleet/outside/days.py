@@ -7,6 +7,8 @@ from datetime import UTC, date, datetime
 from fleet.sheets import Row
 
 _NUMBER = re.compile(r"(?:d|day)?[ _-]?(\d{1,5})(?:[.,]0+)?", re.IGNORECASE)
+_SERIAL_2000 = 36526
+"""The number that a spreadsheet makes of 1 January 2000."""
 _TIME = re.compile(r"[T, ]+\d{1,2}:\d\d.*")
 _SPELLINGS = (
     *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
@@ -22,6 +24,8 @@ def day_numbers(rows: Sequence[Row]) -> list[int]:
         if numbered and 2 * len(numbered) >= len(first):
             raise _neither(min((row for text, row in first.items() if text not in numbered), key=lambda row: row.line))
         numbered = _from_dates(first)
+    elif (start := min(numbered.values())) >= _SERIAL_2000:
+        numbered = {text: number - start + 1 for text, number in numbered.items()}
     return [numbered[row["day"]] for row in rows]
 
 

@@ -59,7 +59,7 @@ class Ids:
 
     def unified(self) -> dict[str, str]:
         """One id for all the known texts that stand for the same item."""
-        names = {}
+        names: dict[str, str] = {}
         for key, texts in self._by_key.items():
             read = {text: self._read(text) for text in texts}
             padded = set(read.values()) - {key}

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from fleet.errors import UserError
 from fleet.experiment.model import PAPER_CODEBOOK, Experiment, LabelClass, Query, Search, Settings
 from fleet.outside.columns import texts
+from fleet.outside.pages import plain_code
 from fleet.outside.results import PAGE_COLUMNS, Results, read_results
 from fleet.page import Page
 from fleet.plan.steps import Puppet, Step, Task
@@ -75,10 +76,12 @@ def _read_codebook(path: Path) -> tuple[LabelClass, ...]:
         raise UserError(f"{path}: a codebook has 2 to 36 classes, not {len(rows)}")
     classes: dict[str, LabelClass] = {}
     for row, code, meaning in zip(rows, texts(rows, "code"), texts(rows, "meaning"), strict=True):
-        if code.casefold() in classes:
+        if plain_code(code) in classes:
             raise row.error(f"the code {code} comes twice")
         try:
-            classes[code.casefold()] = LabelClass(code=code, meaning=meaning, score=row.number("score"))
+            classes[plain_code(code)] = LabelClass(
+                code=re.sub(r"(?<=\d)[.,]0+$", "", code), meaning=meaning, score=row.number("score")
+            )
         except ValidationError as error:
             raise row.error("a score is from -1 to 1, or empty to leave the class out") from error
     return tuple(classes.values())

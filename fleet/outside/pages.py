@@ -24,6 +24,8 @@ _WHOLE = re.compile(r"([+-]?\d{1,9})([.,]0+)?([eE]\+0+)?")
 def read_pages(path: Path) -> tuple[list[str], pd.DataFrame]:
     """The pages' names, and their items as page, component, rank and item. A row with only a name is an empty page."""
     table = read_table(path, ["page", "rank", "item"], most_rows=MAX_RESULT_ROWS)
+    if not table.rows:
+        raise UserError(f"{path}: has no rows below its header")
     names = list(dict.fromkeys(texts(table.rows, "page")))
     # A line that lacks the cells altogether is more likely a note than a page, and is refused below.
     rows = [row for row in table if row["rank"] or row["item"] or not {"rank", "item"} <= row.cells.keys()]
@@ -61,25 +63,25 @@ def read_labels(path: Path, codebook: Mapping[str, str], mapping: Mapping[str, s
 
 def labelled_rows(path: Path, codebook: Mapping[str, str], mapping: Mapping[str, str]) -> list[Labelled]:
     """The rows that have a label. A label may be a code or its meaning."""
-    known = {_code(meaning): code for code, meaning in codebook.items() if meaning}
-    known |= {_code(code): code for code in codebook} | dict(mapping)
+    known = {plain_code(meaning): code for code, meaning in codebook.items() if meaning}
+    known |= {plain_code(code): code for code in codebook} | dict(mapping)
     table = read_table(path, ["item", "label"], _ALIASES, most_rows=MAX_RESULT_ROWS)
-    rows = [row for row in table if _code(row["label"]) in known or row["label"].lower() not in _NO_LABEL]
+    rows = [row for row in table if plain_code(row["label"]) in known or row["label"].lower() not in _NO_LABEL]
     for row in rows:
-        if _code(row["label"]) not in known:
+        if plain_code(row["label"]) not in known:
             ours = ", ".join(f"{code} ({meaning})" if meaning else code for code, meaning in codebook.items())
             raise row.error(
                 f"label {row['label']!r} is not one of {ours}. If the file uses another codebook, "
                 "translate each code whose meaning differs, as in --map 3=4,4=3,5=2"
             )
-    return [Labelled(row, written_id(row), known[_code(row["label"])]) for row in rows]
+    return [Labelled(row, written_id(row), known[plain_code(row["label"])]) for row in rows]
 
 
 def read_mapping(options: Iterable[str], codes: Collection[str]) -> dict[str, str]:
     mapping: dict[str, str] = {}
-    known = {_code(code): code for code in codes}
+    known = {plain_code(code): code for code in codes}
     for pair in (pair for option in options for pair in option.split(",") if pair.strip()):
-        theirs, _, ours = (_code(part.strip()) for part in pair.rpartition("="))
+        theirs, _, ours = (plain_code(part.strip()) for part in pair.rpartition("="))
         if not theirs or ours not in known:
             raise UserError(f"--map {pair.strip()}: write THEIRS=OURS, where OURS is one of {', '.join(codes)}")
         if mapping.setdefault(theirs, known[ours]) != known[ours]:
@@ -103,7 +105,7 @@ def match_labels(items: Collection[str], labels: Mapping[str, Labelled]) -> dict
     return matches
 
 
-def _code(label: str) -> str:
+def plain_code(label: str) -> str:
     """A code as the codebook spells it: +1 and 1.0 are 1."""
     whole = _WHOLE.fullmatch(label.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-"))
     return str(int(whole[1])) if whole else " ".join(label.lower().split())

@@ -122,7 +122,7 @@ def _occasions(rows: Sequence[Row], puppet: Sequence[str], columns: Sequence[str
     facts: list[Iterable[Any]] = [
         _choices(rows, "observation", cells("observation"), _OBSERVATIONS, "search, home or node"),
         day_numbers(rows) if "day" in columns else [1] * len(rows),
-        (cell or None for cell in cells("query")),
+        (" ".join(cell.split()) or None for cell in cells("query")),
         (cell or None for cell in _one_spelling(cells("sort"))),
         (int(next(deep)) if cell else None for cell in cells("depth")),
     ]
@@ -161,12 +161,7 @@ def _pages(
     page = [numbers.setdefault(key, len(numbers)) for key in zip(occasions, puppet, strict=True)]
     filled = [index for index, row in enumerate(rows) if row["rank"] or row["item"]]
     rows, page = [rows[index] for index in filled], [page[index] for index in filled]
-    component = pd.factorize(pd.Series([row["component"] for row in rows], dtype=object))[0].tolist()
-    if all(row["component"].isdecimal() for row in rows if row["component"]):
-        component = [int(row["component"] or 1) for row in rows]
-    else:  # Lists that have names stand in the order in which each page's rows give them.
-        first: dict[tuple[int, int], int] = {}
-        component = [first.setdefault(key, len(first)) for key in zip(page, component, strict=True)]
+    component = _components(rows, page)
     order = pd.DataFrame({"puppet": page, "component": component, "rank": places(rows, "rank")})
     refuse_repeats(rows, order, "tell a puppet's pages apart by a column day, query, sort, step or page")
     ids = _ids(rows, site)
@@ -182,6 +177,15 @@ def _pages(
         made = tuple(ItemList(None, tuple(shown[place])) for place in sorted(shown))
         pages[occasion][name] = Page(Outcome.OK if made else Outcome.EMPTY, lists=made)
     return pages
+
+
+def _components(rows: Sequence[Row], page: Sequence[int]) -> list[int]:
+    """Lists that have names and not numbers stand in the order in which each page's rows give them."""
+    cells = [row["component"].removesuffix(".0") for row in rows]
+    if all(cell.isdecimal() for cell in cells if cell):
+        return [int(cell or 1) for cell in cells]
+    first: dict[tuple[int, str], int] = {}
+    return [first.setdefault(key, len(first)) for key in zip(page, cells, strict=True)]
 
 
 def _ids(rows: Sequence[Row], site: Site | None) -> dict[str, str]:

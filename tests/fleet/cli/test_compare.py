@@ -66,7 +66,7 @@ def test_a_measure_of_one_arm_and_a_design_of_two_puppets(compare, nodes):
         (lambda table: table[:0], "no rows"),
         (lambda table: table.assign(arm=table.index // 40), "row 82: '2' is a third arm"),
         (lambda table: table.assign(depth=1), "row 3: .* is already in row 2"),
-        (lambda table: table.assign(views="many"), "row 2: views is 'many'"),
+        (lambda table: table.assign(views=["many", *table["views"][1:]]), "row 2: views is 'many'"),
         (lambda table: table.assign(views="9" * 400), "too large"),
         (lambda table: table.assign(views="728.818", entropy="3,72"), "may mark thousands"),
         (lambda table: table.iloc[:, :4], "no column of numbers"),

@@ -103,3 +103,43 @@ def test_a_second_export_does_not_discard_edits(imported):
     with pytest.raises(UserError, match=r"labels\.csv may have been edited"):
         command("export", run)
     assert (run / "export/labels.csv").read_text() == "item,label\nx,1\n"
+
+
+@pytest.mark.parametrize(
+    "days", [("1", "3"), ("Day 1", "3.0"), ("46399", "46401"), ("1/30/27", "2/1/27"), ("30 Jan 2027", "1 Feb 2027")]
+)
+def test_days_as_people_write_them(imported, days):
+    run = imported(HEADER + "".join(f"\na,US,LA,{day},1,x" for day in days))
+    assert load_study(run).pages["day"].tolist() == [1, 3]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("unit", "p"), [("puppet", 0.0065), ("city", 0.10)])
+def test_the_figures_of_jung_juneja_and_mitras_audit(real, tmp_path, unit, p):
+    run = tmp_path / "run"
+    command("import", real / "audits/jung_results.csv.gz", "--run", run, "--factor", "country", "--unit", unit)
+    command("labels", "import", run, real / "audits/jung_labels.csv")
+    found = json.loads(command("analyze", run, "--json"))
+    values = {(each["label"], (each["group"] or {}).get("country")): each["value"] for each in found["estimates"]}
+    assert values["1", None] == pytest.approx(0.3155, abs=5e-5)
+    assert (values[None, "US"], values[None, "ZA"]) == pytest.approx((-0.0437, -0.0349), abs=5e-5)
+    (test,) = (each for each in found["findings"] if each["test"] == "search:country")
+    assert test["p"] == pytest.approx(p, abs=5e-5)
+    assert "differs with" in test["text"] or unit == "city"
+    assert "depends on" not in test["text"]
+
+
+def test_a_small_import_is_analysed(imported, tmp_path):
+    rows = (
+        f"{level}{n},{level},{level}{n // 2},1,{rank},{item}"
+        for level, items in (("US", "xy"), ("ZA", "yx"))
+        for n in range(6)
+        for rank, item in enumerate(items)
+    )
+    run = imported("\n".join([HEADER, *rows]), unit="city")
+    (tmp_path / "labels.csv").write_text("item,label\nx,1\ny,-1\n")
+    command("labels", "import", run, tmp_path / "labels.csv")
+    found = json.loads(command("analyze", run, "--json"))
+    scores = {str(each["group"]): each["value"] for each in found["estimates"] if each["label"] is None}
+    assert scores == pytest.approx({"None": 0, "{'country': 'US'}": 1 / 3, "{'country': 'ZA'}": -1 / 3})
+    assert [each["p"] for each in found["findings"] if each["test"] == "search:country"] == pytest.approx([2 / 20])
