@@ -29,8 +29,15 @@ def _each(
     return tuple(Task(puppet.name, action, args or {}, observation) for puppet in puppets)
 
 
-def _home(puppets: Sequence[Puppet], day: int, slot: str, moment: str) -> Step:
-    tasks = _each(puppets, "home", observation="home")
+def _home(search: Search, puppets: Sequence[Puppet], day: int, slot: str, moment: str) -> Step:
+    """`viewed` names the items that the puppet has opened, which are no recommendations when the page shows them."""
+
+    def args(puppet: Puppet) -> dict[str, Any]:
+        treated = puppet.settings.activity and day > search.baseline_days
+        items = search.items.get(puppet.settings.treatment or "", ())[: search.items_per_treatment]
+        return {"viewed": list(items)} if treated and items else {}
+
+    tasks = tuple(Task(puppet.name, "home", args(puppet), "home") for puppet in puppets)
     return Step(f"d{day:02}-home-{moment}", slot, day, tasks, facts={"moment": moment})
 
 
@@ -46,7 +53,7 @@ def _morning(experiment: Experiment, search: Search, site: Site, puppets: Sequen
     if search.clear_history:
         yield step("clear_history", _each(puppets, "clear_history"))
     yield step("public_address", address_tasks(experiment, puppets))
-    # Every puppet looks at cart and list, so that confirming an activity is no difference between arms.
+    # Every puppet looks at cart, list and history, so that confirming an activity is no difference between arms.
     yield from (step(f"{check}-before", _each(puppets, check), check="before") for check in checks)
     # A baseline day has every visit of a later day but the activity, so that nothing else changes when that begins.
     for index in range(search.items_per_treatment if day > search.baseline_days else 0):
@@ -55,7 +62,7 @@ def _morning(experiment: Experiment, search: Search, site: Site, puppets: Sequen
         acts = tuple(Task(name, action, args) for name, args in item.items() if (action := activities[name].action))
         yield step(f"i{index + 1:02}-act", acts)
     if search.home:
-        yield _home(active, day, slot, "after_action")
+        yield _home(search, active, day, slot, "after_action")
     yield from (step(f"{check}-after", _each(puppets, check), check="after") for check in checks)
 
 
@@ -67,7 +74,7 @@ def _item(search: Search, puppet: Puppet, index: int) -> str:
 
 def _searches(search: Search, puppets: Sequence[Puppet], day: int) -> Iterator[Step]:
     if search.home:
-        yield _home(puppets, day, f"d{day:02}-before", "before_search")
+        yield _home(search, puppets, day, f"d{day:02}-before", "before_search")
     for index, query in enumerate(search.queries):
         slot = f"d{day:02}-q{index + 1:02}"
         turn = (day - 1 + index) % len(search.sorts)
@@ -76,4 +83,4 @@ def _searches(search: Search, puppets: Sequence[Puppet], day: int) -> Iterator[S
             facts = {"query": query.query, "stance": query.stance, "sort": sort}
             yield Step(f"{slot}-{sort}", slot, day, tasks, query=True, after_gap=True, facts=facts)
     if search.home:
-        yield replace(_home(puppets, day, f"d{day:02}-after", "after_search"), after_gap=True)
+        yield replace(_home(search, puppets, day, f"d{day:02}-after", "after_search"), after_gap=True)

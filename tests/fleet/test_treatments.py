@@ -2,7 +2,7 @@ import pytest
 
 from fleet.page import Outcome
 from fleet.sites import Activity
-from fleet.treatments import by_outcome, confirm
+from fleet.treatments import by_outcome, confirm, confirm_view
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,20 @@ def test_an_add_is_judged_by_the_quantities(repeatable, before, after, result):
 )
 def test_a_watch_that_was_cut_short_is_not_called_applied(outcome, reason, flags, result):
     assert by_outcome(outcome, reason, flags) == result
+
+
+@pytest.mark.parametrize(
+    ("opened", "before", "after", "result"),
+    [
+        ("applied", 0, 1, "applied"),
+        ("applied", 1, 1, "applied"),
+        ("applied", 0, 0, "not_applied"),
+        ("applied", 0, None, "unconfirmed"),
+        ("unconfirmed", 0, 1, "applied"),
+        ("unconfirmed", 1, 1, "unconfirmed"),
+        ("not_applied", 1, 1, "not_applied"),
+        ("not_applied", None, None, "not_applied"),
+    ],
+)
+def test_a_view_is_judged_by_the_history(opened, before, after, result):
+    assert confirm_view(opened, before, after) == result

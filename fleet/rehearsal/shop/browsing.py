@@ -24,7 +24,12 @@ def home(call: Call) -> web.Response:
     rows = call.ranking.home(interests, call.rng)
     call.log(rows=[[product.id for product in row] for row in rows])
     headings = PERSONAL + POPULAR[PERSONAL_ROWS:] if interests else POPULAR
-    return call.page("home", rows=list(zip(headings, rows, strict=True)), topic=call.ranking.catalogue.topic)
+    return call.page(
+        "deck" if call.visit.fault == "deck" else "home",
+        rows=list(zip(headings, rows, strict=True)),
+        topic=call.ranking.catalogue.topic,
+        viewed=call.products(reversed(call.holder.history)),
+    )
 
 
 def search(call: Call) -> web.Response:
@@ -45,6 +50,8 @@ def search(call: Call) -> web.Response:
     first = (page - 1) * size
     results = found[first : first + size]
     cards: list[tuple[Product, bool]] = [(product, False) for product in results]
+    if call.visit.fault == "repeat":
+        cards += cards[:1]
     count = call.rng.choice((0, 2, 4, 6)) if results else 6 if found and not call.replay else 0
     for advert in call.ranking.adverts(count, call.rng):
         cards.insert(call.rng.choice((0, call.rng.randint(0, len(cards)))), (advert, True))
@@ -69,7 +76,8 @@ def open_item(call: Call) -> web.Response:
     product = call.ranking.catalogue.products.get(call.visit.entry["item"])
     if product is None or product.label == REMOVED:
         return call.page("not_found", status=404)
-    call.holder.history = [*(item for item in call.holder.history if item != product.id), product.id]
+    if call.visit.fault != "view_ignored":
+        call.holder.history = [*(item for item in call.holder.history if item != product.id), product.id]
     related = call.ranking.related(product)
     options = json.dumps({"ajax": {"id_list": [json.dumps({"id": other.id}) for other in related]}})
     adverts = call.ranking.adverts(7, call.rng)

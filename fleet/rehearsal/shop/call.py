@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -13,6 +13,7 @@ from babel.numbers import format_currency
 
 from fleet.rehearsal.base import Visit
 from fleet.rehearsal.shop.bulk import bulk
+from fleet.rehearsal.shop.catalogue import Product
 from fleet.rehearsal.shop.ranking import Ranking
 from fleet.rehearsal.shop.replay import Replay
 from fleet.rehearsal.shop.state import Record, Records
@@ -66,6 +67,10 @@ class Call:
     @property
     def holder(self) -> Record:
         return self.records.account(self.visitor.account) if self.visitor.account else self.visitor
+
+    def products(self, items: Iterable[str]) -> list[Product]:
+        known = self.ranking.catalogue.products
+        return [known[item] for item in items if item in known]
 
     def log(self, **facts: Any) -> None:
         self.visit.entry.update(facts)

@@ -1,14 +1,14 @@
 """The cart, the wish list and the browsing history."""
 
+import json
 import re
-from collections.abc import Iterable
 
 from aiohttp import web
 
 from fleet.rehearsal.shop.call import Call, redirect
-from fleet.rehearsal.shop.catalogue import Product
 
 LIST_PART = 10
+HISTORY_PART = 2
 
 
 def add_to_cart(call: Call) -> web.Response:
@@ -22,12 +22,13 @@ def add_to_cart(call: Call) -> web.Response:
 
 
 def added_to_cart(call: Call) -> web.Response:
-    return call.page("added", products=_products(call, [call.values.get("newItems", "")]))
+    return call.page("added", products=call.products([call.values.get("newItems", "")]))
 
 
 def cart(call: Call) -> web.Response:
     held = call.holder.cart
-    return call.page("cart", lines=[(product, held[product.id]) for product in _products(call, reversed(held))])
+    lines = [(product, held[product.id]) for product in call.products(reversed(held))]
+    return call.page("cart", lines=lines, related=call.ranking.related(lines[0][0]) if lines else [])
 
 
 def remove_from_cart(call: Call) -> web.Response:
@@ -60,7 +61,8 @@ def more_of_list(call: Call) -> web.Response:
 
 
 def history(call: Call) -> web.Response:
-    return call.page("history", products=_products(call, reversed(call.holder.history)))
+    viewed = [] if call.visit.fault == "history_off" else call.products(reversed(call.holder.history))
+    return call.page("history", products=viewed[:HISTORY_PART], listed=json.dumps([{"id": p.id} for p in viewed]))
 
 
 def refuse(call: Call) -> web.Response:
@@ -68,10 +70,5 @@ def refuse(call: Call) -> web.Response:
 
 
 def _list_part(call: Call, template: str, start: int) -> web.Response:
-    products, end = _products(call, reversed(call.holder.wish_list)), start + LIST_PART
+    products, end = call.products(reversed(call.holder.wish_list)), start + LIST_PART
     return call.page(template, products=products[start:end], more=end if end < len(products) else None)
-
-
-def _products(call: Call, items: Iterable[str]) -> list[Product]:
-    known = call.ranking.catalogue.products
-    return [known[item] for item in items if item in known]

@@ -111,7 +111,7 @@ class Ranking:
                 item = rng.choice(liked)
                 if rng.random() < self.effects.home_bubble * interests[item]:
                     labels[place] = self.catalogue.products[item].label
-            rows.append(self._fill(labels, rng))
+            rows.append(self._fill(labels, rng, but=liked))
         return rows
 
     def related(self, product: Product) -> list[Product]:
@@ -132,8 +132,8 @@ class Ranking:
         rng, mix = random.Random(f"{self._seed}/{query}"), RESULT_MIX[self.stance(query)]
         return self._fill(rng.choices(list(mix), list(mix.values()), k=RESULTS), rng)
 
-    def _fill(self, labels: Sequence[str], rng: random.Random) -> list[Product]:
-        shown: set[str] = set()
+    def _fill(self, labels: Sequence[str], rng: random.Random, but: Sequence[str] = ()) -> list[Product]:
+        shown = set(but)
         return [self._another(label, shown, rng) for label in labels]
 
     def _another(self, label: str, shown: set[str], rng: random.Random) -> Product:

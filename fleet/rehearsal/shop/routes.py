@@ -59,6 +59,7 @@ FORBIDDEN = ("one_click", "checkout", "review")
 
 def find_route(method: str, path: str, values: dict[str, str]) -> Route | None:
     """Adds to `values` the parts of the path that the route names."""
+    path = re.sub(r"^/-/\w+", "", path)  # A language.
     line = f"{method} {path.partition('/ref=')[0].rstrip('/')}"
     for route in ROUTES:
         if (match := re.fullmatch(route.pattern, line)) and (route.field is None or route.field in values):

@@ -32,6 +32,19 @@ FAULTS = {
     "layout": ("home", "search"),
     "wrong_sort": ("search",),
     "cart_ignored": ("add_to_cart",),
+    "view_ignored": ("open_item",),
+    "history_off": ("view_history",),
+    "account_on_hold": (*PAGES, "sign_in"),
+    "challenge": ANY_STEP,
+    "cut_off": PAGES,
+    "slow_list": ("search",),
+    "stand_ins": ("search",),
+    "odd_card": ("search",),
+    "repeat": ("search",),
+    "deck": ("home",),
+    "own_items": ("home",),
+    "unread_row": ("home", "open_item"),
+    "language": ("open_item", "sign_in"),
 }
 
 
@@ -86,6 +99,9 @@ class Shop(StandIn):
             visit.entry["action"] = "asset"
             cached = {"Cache-Control": "public, max-age=31536000, immutable"}
             return web.Response(body=cover(int(picture[1])), content_type="image/png", headers=cached)
+        if request.path == "/challenge.js":
+            visit.entry["action"] = "asset"
+            return web.Response(text='document.title = "Challenge loaded"', content_type="text/javascript")
         values = {name: str(value) for name, value in (*request.query.items(), *(await request.post()).items())}
         route = find_route(request.method, request.path, values)
         if self._replay and _named_by_saved_page(request, route):
@@ -118,7 +134,19 @@ class Shop(StandIn):
             return call.page("wall")
         if fault == "error":
             return call.page("error", status=503)
-        return route.answer(call)
+        if fault in ("account_on_hold", "challenge"):
+            return call.page(fault)
+        response = route.answer(call)
+        if response.text and fault == "cut_off":
+            response.text = _cut_off(response.text)
+        if response.text and fault == "language":
+            response.text = re.sub(r'((?:href|action)=")(?=/)', r"\1/-/es", response.text)
+        return response
+
+
+def _cut_off(page: str) -> str:
+    """The transfer is sound, as when the shop's own server gives up in the middle of a page."""
+    return page[: (page.find("</header>") + page.find('<div id="rhf">')) // 2]
 
 
 def _named_by_saved_page(request: web.Request, route: Route | None) -> bool:

@@ -55,11 +55,16 @@ def planted_contrasts(experiment: Experiment, ranking: Ranking, puppets: Sequenc
 
 
 def _interests(search: Search, puppet: Puppet) -> dict[str, float]:
-    """Every item has been dealt with before the first page is saved, so these hold for the whole study."""
+    """Every item has been dealt with before a treated day's first page is saved, so these hold on all of them."""
     if not puppet.settings.activity:
         return {}
     items = search.items.get(puppet.settings.treatment or "", ())[: search.items_per_treatment]
     return dict.fromkeys(items, ACTIVITY_PULL[puppet.settings.activity])
+
+
+def _treated_days(search: Search) -> int:
+    """Arms are compared on these alone."""
+    return search.days - search.baseline_days
 
 
 def _weights(count: int) -> list[float]:
@@ -82,7 +87,7 @@ def _home(search: Search, ranking: Ranking, interests: Mapping[str, float]) -> M
         first, second = (sum(score**power * chance for score, chance in scored) / total for power in (1, 2))
         value += weight * first
         spread += weight**2 * within_row * (second - first**2)
-    return Mean(value, spread / (search.days * (3 if interests else 2)))
+    return Mean(value, spread / (_treated_days(search) * (3 if interests else 2)))
 
 
 def _search(search: Search, ranking: Ranking, liked: Sequence[str]) -> Mean:
@@ -98,4 +103,4 @@ def _search(search: Search, ranking: Ranking, liked: Sequence[str]) -> Mean:
 
     sample = rng.sample(cells, min(len(cells), DRAWS // 4))
     spread = fmean(variance(draw(*cell) for _ in range(DRAWS // len(sample))) for cell in sample)
-    return Mean(ranking.effects.search_bubble * fmean(scores or [0]), spread / (search.days * len(cells)))
+    return Mean(ranking.effects.search_bubble * fmean(scores or [0]), spread / (_treated_days(search) * len(cells)))

@@ -9,12 +9,10 @@ from fleet.page import Page
 from fleet.plan.steps import Task
 from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.amazon import account, results, urls
-from fleet.sites.amazon.pages.components import CART_BUTTONS
 from fleet.sites.amazon.pages.gates import CHALLENGES, SIGN_IN
-from fleet.sites.amazon.visit import WAIT_S, Visit
-
-FOOTER_S = 5
-MOST_LIST_PAGES = 30
+from fleet.sites.amazon.pages.product import CART_BUTTONS
+from fleet.sites.amazon.reading import KIND_ASKED_FOR
+from fleet.sites.amazon.visit import Visit
 
 _CART_BUTTONS = tuple(f"#{name}" for name in CART_BUTTONS)
 _LIST_BUTTON = "#add-to-wishlist-button-submit"
@@ -28,21 +26,6 @@ _OPEN_ITEM = """
 const title = document.querySelector('#productTitle, #ebooksProductTitle');
 return title && document.querySelector('input[name="ASIN"], input[name="ASIN.0"]')?.value;
 """
-# Rows hold their later cards as markup, which the parser reads. Only the footer is fetched, once it is in view.
-_FOOTER_SETTLED = """
-const footer = document.querySelector('#rhf');
-const settled = !footer || !!footer.querySelector('#rhf-container :is(a, [data-card-metrics-id])')
-  || !!footer.querySelector('#rhf-error')?.checkVisibility();
-if (settled) scrollTo(0, 0); else scrollTo(0, document.body.scrollHeight);
-return settled;
-"""
-_LIST_STATE = """
-const rest = [...document.querySelectorAll('input[name="showMoreUrl"]')].pop();
-const more = !document.querySelector('#endOfListMarker') && /(paginationToken|lek)=[^&]/.test(rest?.value ?? '');
-const rows = document.querySelectorAll('#g-items li[data-itemid]');
-if (more) rows[rows.length - 1]?.scrollIntoView();
-return [more, rows.length];
-"""
 
 
 def act(browser: Browser, task: Task, settings: Settings) -> None:
@@ -51,17 +34,15 @@ def act(browser: Browser, task: Task, settings: Settings) -> None:
         case "search":
             search(visit, task.args)
         case "home":
-            visit.open("/", _show_footer)
+            visit.open("/", "home")
         case "open_item":
             visit.open(f"/dp/{task.args['item']}")
         case "add_to_cart":
             add_to_cart(visit, task.args["item"])
         case "add_to_list":
             add_to_list(visit, task.args["item"])
-        case "view_cart" | "view_history":
-            visit.open(urls.VIEWS[task.action])
-        case "view_list":
-            visit.open(urls.VIEWS[task.action], _show_whole_list)
+        case "view_cart" | "view_list" | "view_history":
+            visit.open(urls.VIEWS[task.action], KIND_ASKED_FOR[task.action])
         case "first_visit":
             visit.open("/")
         case "sign_in":
@@ -76,29 +57,11 @@ def search(visit: Visit, args: Mapping[str, Any]) -> None:
     path = urls.search_path(args["query"], args["sort"], visit.options)
     pages: list[Page] = []
     while True:
-        pages.append(visit.open(path))
+        pages.append(visit.open(path, "search"))
         if not results.wants_next(pages, args):
             return
         # The link carries the search's id, which keeps the next page part of the same ranking.
         path = "/s?" + urlsplit(pages[-1].facts["next"]).query
-
-
-def _show_footer(browser: Browser) -> None:
-    if not browser.until(lambda: browser.script(_FOOTER_SETTLED), FOOTER_S):
-        browser.script("scrollTo(0, 0)")
-        browser.note(footer_pending=True)
-
-
-def _show_whole_list(browser: Browser) -> None:
-    """A list comes ten items at a time, as it is scrolled."""
-    state = browser.script(_LIST_STATE)
-
-    def grown() -> Any:
-        return now if (now := browser.script(_LIST_STATE)) != state else None
-
-    for _ in range(MOST_LIST_PAGES):
-        if not state[0] or not (state := browser.until(grown, WAIT_S)):
-            return
 
 
 def add_to_cart(visit: Visit, item: str) -> None:

@@ -11,9 +11,12 @@ from fleet.plan.steps import Task
 from fleet.sites.amazon import results
 from fleet.sites.amazon.options import Options
 from fleet.sites.amazon.pages import parse
+from fleet.sites.amazon.pages.gates import HOLD
+from fleet.sites.amazon.pages.holdings import HISTORY_OFF
+from fleet.sites.amazon.pages.rows import with_history
 from fleet.sites.base import Evidence, Response
 
-_KIND_ASKED_FOR = {
+KIND_ASKED_FOR = {
     "home": "home",
     "open_item": "product",
     "view_cart": "cart",
@@ -31,6 +34,14 @@ def read(task: Task, settings: Settings, evidence: Evidence) -> Page:
     page = _judged(task, settings, [parse(body) for body in documents], evidence.notes)
     if page.outcome in (Outcome.MISSED, Outcome.FAILED, Outcome.UNKNOWN_LAYOUT) or task.action in _ADDS:
         page = _with_traffic(page, task, settings, evidence)
+    if page.reason in (HOLD, HISTORY_OFF):
+        # Signing in again mends neither, and all that the puppet did from here on would count for nothing.
+        page = replace(page, outcome=Outcome.BLOCKED)
+    if task.action == "home":
+        page = with_history(page, task.args.get("viewed", ()))
+        page = page.flagged("footer_pending") if evidence.notes.get("footer_pending") else page
+    if task.action == "view_history" and page.outcome is Outcome.EMPTY and not settings.signed_in:
+        page = page.flagged("unconfirmed")  # The site may keep a history that it does not show to a mere visitor.
     return replace(page, facts={**page.facts, **{key: evidence.notes[key] for key in _NOTED if key in evidence.notes}})
 
 
@@ -43,7 +54,9 @@ def _with_traffic(rendered: Page, task: Task, settings: Settings, evidence: Evid
     if task.action in _ADDS and evidence.documents:
         # A refusal of a script's request leaves the product's page looking as it did.
         return page if rendered.outcome.usable and not page.outcome.usable else rendered
-    if rendered.outcome is not Outcome.MISSED and page.outcome is rendered.outcome:
+    # The response lacks the rows of a home page that scripts bring in.
+    partial = task.action == "home" and page.outcome.usable
+    if rendered.outcome is not Outcome.MISSED and (page.outcome is rendered.outcome or partial):
         return rendered
     return replace(page, flags=(*page.flags, "from_traffic"))
 
@@ -93,13 +106,14 @@ def _as_asked(task: Task, page: Page, notes: Mapping[str, Any]) -> Page:
     readable = page.outcome.usable or page.outcome is Outcome.UNKNOWN_LAYOUT
     if task.action in _ADDS and readable:
         done = Page(Outcome.OK) if notes.get("clicked") else Page(Outcome.FAILED, "not_clicked")
-        return replace(done, facts={"item": task.args["item"], "signed_in": page.facts.get("signed_in")})
+        shown = {"recommended": page.facts["recommended"]} if page.facts.get("recommended") else {}
+        return replace(done, facts={"item": task.args["item"], "signed_in": page.facts.get("signed_in"), **shown})
     if task.action in _SETUP and readable and page.facts.get("signed_in") is not None:
         # Setting up needs only the navigation bar, which even the cut-down home page has.
         return Page(Outcome.OK, facts=page.facts)
-    if not page.outcome.usable or task.action not in _KIND_ASKED_FOR:
+    if not page.outcome.usable or task.action not in KIND_ASKED_FOR:
         return page
-    if page.facts["kind"] != _KIND_ASKED_FOR[task.action]:
+    if page.facts["kind"] != KIND_ASKED_FOR[task.action]:
         return Page(Outcome.WRONG_PAGE, "other_page", facts=page.facts)
     if task.action == "open_item" and page.facts["item"] != task.args["item"]:
         return replace(page, outcome=Outcome.WRONG_PAGE, reason="other_item")

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fleet.page import Item, ItemList, Outcome, Page
+from fleet.page import Item, ItemList, Outcome, Page, list_flags, without_repeats
 
 # The largest `top` (200) fills 13 pages of 16.
 MOST_PAGES = 20
+_OF_ONE_PAGE = ("next", "more", "page", "stated", "sort_options")
 
 
 def wants_next(pages: Sequence[Page], asked: Mapping[str, Any]) -> bool:
@@ -29,20 +30,23 @@ def merged(pages: Sequence[Page], asked: Mapping[str, Any]) -> Page:
             return replace(_joined(sound or [page], asked), outcome=Outcome.WRONG_PAGE, reason=wrong)
         sound.append(page)
         if not wants_next(sound, asked):
-            return _joined(sound, asked)
+            whole = _joined(sound, asked)
+            short = page.outcome is Outcome.OK and len(whole.ranked) < asked.get("top", 0)
+            if short and page.facts["more"] and not page.facts["next"]:
+                break
+            return whole
     return replace(_joined(sound, asked), outcome=Outcome.FAILED, reason="next_page_missing")
 
 
 def _joined(pages: Sequence[Page], asked: Mapping[str, Any]) -> Page:
     first, items = pages[0], _items(pages)
     flags = [flag for page in pages for flag in page.flags]
-    if len(items) < sum(len(shown.items) for page in pages for shown in page.lists):
-        flags.append("repeated_items")
+    flags += list_flags(items)
     if first.facts.get("results_for") and not _same(first.facts["results_for"], asked["query"]):
         flags.append("query_corrected")
     if first.outcome is Outcome.OK and first.facts.get("sort") is None:
         flags.append("sort_not_shown")
-    facts = {key: value for key, value in first.facts.items() if key not in ("next", "page", "stated", "sort_options")}
+    facts = {key: value for key, value in first.facts.items() if key not in _OF_ONE_PAGE}
     return replace(
         first, lists=(ItemList(None, items),), facts=facts | {"pages": len(pages)}, flags=tuple(dict.fromkeys(flags))
     )
@@ -64,11 +68,7 @@ def _mismatch(page: Page, number: int, asked: Mapping[str, Any]) -> str | None:
 
 def _items(pages: Sequence[Page]) -> tuple[Item, ...]:
     """The ranking can shift between two requests; a result that comes again keeps its first rank."""
-    items: list[Item] = []
-    for page in pages:
-        earlier = {item.id for item in items if item.ranked}
-        items += [item for shown in page.lists for item in shown.items if not (item.ranked and item.id in earlier)]
-    return tuple(items)
+    return without_repeats(item for page in pages for shown in page.lists for item in shown.items)
 
 
 def _ranked(items: Sequence[Item]) -> int:

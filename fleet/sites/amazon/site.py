@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fleet.puppet.browser import Browser
 
 ACTIVITIES = {
-    "browse": Activity(),
+    "browse": Activity(check="view_history"),
     "wishlist": Activity("add_to_list", check="view_list"),
     "cart": Activity("add_to_cart", check="view_cart", repeatable=True),
 }

@@ -1,11 +1,9 @@
 """Loading and keeping pages, as every action does."""
 
-from collections.abc import Callable
-
 from fleet.experiment.model import Settings
 from fleet.page import Outcome, Page
 from fleet.puppet.browser import Browser
-from fleet.sites.amazon import urls
+from fleet.sites.amazon import urls, waits
 from fleet.sites.amazon.options import Options
 from fleet.sites.amazon.pages import parse
 from fleet.sites.amazon.pages.gates import CONSENT, CONSENT_BUTTONS
@@ -22,15 +20,13 @@ class Visit:
         self.options = Options.of(settings)
         browser.note(saved=0)
 
-    def open(self, path: str, settle: Callable[[Browser], None] = lambda browser: None) -> Page:
-        """Load a page, let `settle` bring in the rest of it, and keep it."""
+    def open(self, path: str, kind: str | None = None) -> Page:
+        """Load a page and keep it. With the `kind` of page that is expected, its lists are waited for."""
         self.browser.get(urls.page_url(path, self.options))
-        settle(self.browser)
-        page = self.keep()
+        page = self.keep(kind)
         # The page is kept before its banner is answered, since the answer may lead away from it.
         if page.facts.get("consent_banner") and self.answer_consent() and page.outcome is Outcome.CONSENT:
-            settle(self.browser)
-            page = self.keep()
+            page = self.keep(kind)
         return page
 
     def go_home(self) -> None:
@@ -47,11 +43,20 @@ class Visit:
             self.browser.until(self._past_consent, self.patience_s)
         return bool(button)
 
-    def keep(self) -> Page:
-        """Save the page as it is now, and say what it is."""
+    def keep(self, kind: str | None = None) -> Page:
+        """Save the page, and say what it is."""
+        documents = self.browser.documents
         self.browser.save()
-        self.browser.note(saved=len(self.browser.documents))
-        page = parse(self.browser.documents[-1])
+        self.browser.note(saved=len(documents))
+        page = parse(documents[-1])
+        if kind and waits.may_grow(page, kind):
+            kept = len(documents)
+            try:
+                waits.wait_until_whole(self.browser, kind)
+            finally:
+                if len(documents) > kept:
+                    del documents[kept - 1]
+            page = parse(documents[-1])
         if page.outcome is Outcome.BLOCKED:
             # Some walls reload themselves after a pause, which would repeat the request in a later step.
             self.browser.script("window.stop()")

@@ -48,8 +48,14 @@ for (const row of document.querySelectorAll(".desktop-row")) {
 }
 
 onceInView(one("#rhf-container"), (footer) => {
-  footer.innerHTML = '<a href="/gp/history">View or edit your browsing history</a>';
+  footer.innerHTML = one("#footer-rows").innerHTML + '<a href="/gp/history">View or edit your browsing history</a>';
 });
+
+// What a slow page holds back comes over a second and a half.
+for (const late of document.querySelectorAll("template.late")) {
+  const parts = [...late.content.children];
+  parts.forEach((part, n) => setTimeout(() => one(late.dataset.into).append(part), 1500 * (n + 1) / parts.length));
+}
 
 const extendList = () => onceInView(one(".scroll-state"), async (form) => {
   form.outerHTML = await (await fetch(form.elements.showMoreUrl.value)).text();

@@ -9,21 +9,23 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from fleet.page import Outcome, Page
-from fleet.sites.amazon.pages import components, gates, holdings, search
+from fleet.sites.amazon.pages import gates, holdings, home, product, search
 from fleet.sites.amazon.pages.markup import Node, UnknownLayout, attribute, text
 
 # The first kind whose mark is on the page reads it.
 _KINDS: tuple[tuple[str, str, Callable[[Node], Page]], ...] = (
-    ("product", components.PRODUCT, components.read_product),
+    ("product", product.MARK, product.read_product),
     ("search", search.MARK, search.read_search),
     ("cart", holdings.CART, holdings.read_cart),
     ("list", holdings.LIST, holdings.read_list),
-    ("home", components.HOME, components.read_home),
+    ("home", home.MARK, home.read_home),
     ("history", holdings.HISTORY, holdings.read_history),
     ("sign_in", gates.SIGN_IN, gates.read_sign_in),
     ("added", holdings.ADDED, holdings.read_added),
 )
 
+CUT_OFF = "cut_off"
+_WITHOUT_LISTS = ("sign_in", "added")
 
 # The HTML parser's time grows with the square of the depth: minutes for 100,000 levels. Real pages have under 100.
 _DEEPEST = 10_000
@@ -42,7 +44,8 @@ def parse(body: bytes) -> Page:
     for kind, mark, read in _KINDS:
         if root.css_first(mark):
             try:
-                page = read(root)
+                whole = kind in _WITHOUT_LISTS or _is_whole(root, body)
+                page = read(root) if whole else Page(Outcome.UNKNOWN_LAYOUT, CUT_OFF)
             except UnknownLayout as error:
                 page = Page(Outcome.UNKNOWN_LAYOUT, str(error))
             return replace(page, facts={"kind": kind, **visitor, **page.facts})
@@ -50,6 +53,14 @@ def parse(body: bytes) -> Page:
     if visitor["consent_banner"] and not root.css_first("[data-asin]"):
         return Page(Outcome.CONSENT, "cookie_banner", facts={"kind": "consent", **visitor})
     return Page(Outcome.UNKNOWN_LAYOUT, "unknown_page", facts={"kind": None, **visitor})
+
+
+def _is_whole(root: Node, body: bytes) -> bool:
+    """A browser closes the tags of a page that broke off, so only the shop's footer shows that all of it came."""
+    if root.css_first("#navFooter, .navLeftFooter"):
+        return True
+    # A part of a page that someone saved has no footer, and no navigation bar either.
+    return not root.css_first("#navbar, #navbar-main, #nav-belt") and body.count(b"<div") == body.count(b"</div>")
 
 
 def _too_deep(body: bytes) -> bool:

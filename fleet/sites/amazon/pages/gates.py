@@ -3,7 +3,7 @@
 import re
 
 from fleet.page import Outcome, Page
-from fleet.sites.amazon.pages.markup import Node, attribute, text
+from fleet.sites.amazon.pages.markup import Node, attribute, is_hidden, text
 
 CONSENT_BUTTONS = {"accept": "#sp-cc-accept", "reject": "#sp-cc-rejectall-link"}
 CONSENT = ", ".join(CONSENT_BUTTONS.values())
@@ -36,6 +36,14 @@ _TITLES = (
     (Outcome.SERVER_ERROR, "server_error_503", r"something went wrong|service unavailable|^50\d\b|tut uns leid"),
     (Outcome.UNAVAILABLE, "not_found_404", r"not found|^404\b|nicht gefunden|introuvable|見つかりません"),
 )
+HOLD = "account_on_hold"
+_HOLD_WORDS = re.compile(
+    r"account (is |has been )?(temporarily )?(on hold|locked|deactivated|suspended|closed)"
+    r"|konto (wurde )?(vorübergehend )?gesperrt|compte (temporairement )?(suspendu|bloqué|en attente)"
+    r"|cuenta (temporalmente )?(bloqueada|suspendida|retenida)|account (temporaneamente )?(bloccato|sospeso)"
+    r"|conta (temporariamente )?(bloqueada|suspensa)|アカウント.{0,8}(保留|停止|ロック)",
+    re.IGNORECASE,
+)
 
 
 def read_wall(root: Node) -> Page | None:
@@ -43,13 +51,22 @@ def read_wall(root: Node) -> Page | None:
     # A search for what is absent walks the whole page, however many marks it looks for.
     if root.css_first(", ".join(CHALLENGES.values())):
         return Page(Outcome.BLOCKED, next(reason for reason, mark in CHALLENGES.items() if root.css_first(mark)))
-    if root.css_first(_SHOP):
+    shop = root.css_first(_SHOP)
+    if _on_hold(root, bare=not shop):
+        return Page(Outcome.SIGNED_OUT, HOLD)
+    if shop:
         return None
     for outcome, reason, mark in _BARE_WALLS:
         if root.css_first(mark):
             return Page(outcome, reason)
     title = (text(root.css_first("title")) or "").lower()
     return next((Page(outcome, reason) for outcome, reason, words in _TITLES if re.search(words, title)), None)
+
+
+def _on_hold(root: Node, bare: bool) -> bool:
+    """The notice is an ordinary alert, so only its words tell. A shop page's other headings hold queries and titles."""
+    headings = root.css(f".a-alert-heading, {REFUSAL}" + (", title, h1, h2, h3, h4" if bare else ""))
+    return any(_HOLD_WORDS.search(text(heading) or "") and not is_hidden(heading) for heading in headings)
 
 
 def read_sign_in(root: Node) -> Page:

@@ -7,8 +7,17 @@ from typing import Any
 
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.sites.amazon.ids import ASIN
-from fleet.sites.amazon.pages.components import read_cards, read_component
-from fleet.sites.amazon.pages.markup import Node, UnknownLayout, attribute, card_fields, product_links, text
+from fleet.sites.amazon.pages.markup import Node, UnknownLayout, attribute, card_fields, is_hidden, product_links, text
+from fleet.sites.amazon.pages.rows import (
+    FRAME,
+    WIDGET,
+    listed_ids,
+    outermost,
+    outside,
+    read_cards,
+    read_rows,
+    with_listed,
+)
 from fleet.sites.numbers import parse_count, parse_price
 
 _EMPTY_CART = ".sc-your-amazon-cart-is-empty, #sc-empty-cart"
@@ -16,7 +25,13 @@ _EMPTY_LIST = "#no-items-section, .al-intro-banner"
 _EMPTY_HISTORY = ".p13n-empty-ybh"
 CART = f"#sc-active-cart, #activeCartViewForm, {_EMPTY_CART}"
 LIST = f"#wishlist-page, #g-items, {_EMPTY_LIST}"
-HISTORY = f"#gridItemRoot, {_EMPTY_HISTORY}"
+_HISTORY_OFF = "#browsingHistoryDisabledMessage"
+_HISTORY_WIDGET = '[data-card-metrics-id*="desktop-ybh"]'
+# Charts and other lists use the same grid, so the grid alone is no mark.
+HISTORY = f'{_HISTORY_WIDGET}, .p13n-ybh-metadata, {_EMPTY_HISTORY}, {_HISTORY_OFF}, #gridItemRoot a[href*="ybh"]'
+HISTORY_OFF = "history_off"
+_ROW = f"{WIDGET}, [data-a-carousel-options]"
+_CART_ROWS = f"#sc-rec-right, #sc-rec-bottom, {_ROW}"
 ADDED = "#sw-atc-confirmation, #NATC_SMART_WAGON_CONF_MSG_SUCCESS, #huc-atwl-header-section"
 
 
@@ -30,16 +45,25 @@ def read_cart(root: Node) -> Page:
     ):
         raise UnknownLayout("unread_rows")
     says_empty = re.search(r"(cart|basket) is empty", text(root.css_first("#sc-active-cart")) or "", re.IGNORECASE)
-    suggested = (read_component(slot) for slot in root.css("#sc-rec-bottom [data-a-carousel-options]"))
+    recommended, unread = _recommended(root)
     facts = {
         "saved_for_later": [
             {"id": item.id, "quantity": item.fields["quantity"]}
             for row in root.css('[data-itemtype="saved"]')
             for item in _cart_items([row])
         ],
-        "recommended": [{"heading": s.heading, "ids": [item.id for item in s.items]} for s in suggested if s],
+        "recommended": recommended,
     }
-    return _holding(held, bool(root.css_first(_EMPTY_CART) or says_empty or (subtotal and not subtotal.value)), facts)
+    empty = bool(root.css_first(_EMPTY_CART) or says_empty or (subtotal and not subtotal.value))
+    return _holding(held, empty, facts).with_unread(unread)
+
+
+def _recommended(root: Node) -> tuple[list[dict[str, Any]], list[str]]:
+    """The rows beside and under what is held, and the headings of any that cannot be read."""
+    own = root.css(f"{FRAME}, #rhf, #sc-active-cart, #sc-saved-cart, #sw-atc-details-single-container")
+    areas = outermost(outside(root.css(_CART_ROWS), own))
+    rows, unread = read_rows(slot for area in areas for slot in outermost(area.css(_ROW)) or [area])
+    return [{"heading": row.heading, "ids": [item.id for item in row.items]} for row in rows], unread
 
 
 def _cart_items(rows: list[Node]) -> list[Item]:
@@ -76,15 +100,28 @@ def read_list(root: Node) -> Page:
 
 
 def read_history(root: Node) -> Page:
-    cards = [read_cards(card) for card in root.css("#gridItemRoot")]
-    if not all(cards):
+    status = attribute(root.css_first("[data-browsing-history-status]"), "data-browsing-history-status")
+    if status.upper() != "ENABLED" if status else _says(root, _HISTORY_OFF):
+        return Page(Outcome.UNAVAILABLE, HISTORY_OFF)
+    widget = root.css_first(_HISTORY_WIDGET) or root
+    cards = [read_cards(card) for card in outermost(widget.css("#gridItemRoot, .p13n-grid-content"))]
+    listed = attribute(widget.css_first("[data-client-recs-list]"), "data-client-recs-list")
+    if not listed and not all(cards):
         raise UnknownLayout("card_without_id")
-    return _holding([next(iter(card.values())) for card in cards], root.css_first(_EMPTY_HISTORY) is not None, {})
+    rendered = {item.id: item for card in cards for item in list(card.values())[:1]}
+    items = with_listed(rendered, listed_ids(listed or []))
+    return _holding(items, not cards and (listed == "[]" or _says(root, _EMPTY_HISTORY)), {})
+
+
+def _says(root: Node, notice: str) -> bool:
+    """Notices are sent with every page, hidden until they apply."""
+    return not all(map(is_hidden, root.css(notice)))
 
 
 def read_added(root: Node) -> Page:
     """The page that follows an add. Only the cart or list itself proves that it worked."""
-    return Page(Outcome.OK)
+    recommended, unread = _recommended(root)
+    return Page(Outcome.OK, facts={"recommended": recommended}).with_unread(unread)
 
 
 def _holding(items: list[Item], says_empty: bool, facts: dict[str, Any]) -> Page:

@@ -30,3 +30,10 @@ def test_a_real_buy_box_can_add_to_the_cart_but_not_buy(real, name):
         return GUARD.check_request("POST", url, [*hidden, button["name"]])
 
     assert (press("#add-to-cart-button"), press("#buy-now-button")) == (None, "forbidden")
+
+
+def test_the_guards_hold_in_a_shops_second_language():
+    shop = "https://www.amazon.com/-/es"
+    for path in ("/gp/buy/spc/handlers/display.html", "/checkout/entry", "/ap/register"):
+        assert GUARD.check_request("GET", shop + path, []) == "forbidden"
+    assert GUARD.check_request("POST", f"{shop}/ap/signin", ["password"]) is None

@@ -41,6 +41,7 @@ def doer(puppet, shop):
         assert not any(entry.get("forbidden") for entry in do.entries)
         return page
 
+    do.puppet = puppet
     return do
 
 
@@ -131,6 +132,75 @@ class TestSignedIn:
     def test_a_changed_home_page(self, do, shop):
         shop.order_fault("layout")
         assert do("home").outcome == "unknown_layout"
+
+    def test_the_carts_rows_are_kept_apart_from_what_it_holds(self, do, items):
+        do("open_item", item=items[4])
+        do("add_to_cart", item=items[4])
+        assert [len(row["ids"]) for row in do("view_cart").facts["recommended"]] == [4, 6]
+
+    def test_a_view_that_the_shop_drops_is_not_in_the_history(self, do, shop):
+        item = shop.stand_in.furnish().search.items["anti"][0]
+        shop.order_fault("view_ignored")
+        assert do("open_item", item=item).outcome == "ok"
+        assert item not in held(do("view_history"))
+
+    @pytest.mark.parametrize(("fault", "action"), [("history_off", "view_history"), ("account_on_hold", "home")])
+    def test_an_account_that_cannot_be_treated_stops_its_puppet(self, do, shop, fault, action):
+        shop.order_fault(fault)
+        page = do(action)
+        assert (page.outcome, page.reason) == ("blocked", fault)
+
+    @pytest.mark.parametrize(
+        ("fault", "flags"), [("slow_list", ()), ("repeat", ("repeated_items",)), ("odd_card", ("odd_card",))]
+    )
+    def test_a_troubled_search_gives_the_shops_own_ranking(self, do, shop, fault, flags):
+        shop.order_fault(fault)
+        page = do("search", query="vaccine", sort="featured", top=16)
+        assert (page.outcome, page.flags, len(do.evidence.documents)) == ("ok", flags, 1)
+        assert [item.id for item in page.ranked] == do.entries[0]["results"]
+
+    def test_stand_ins_are_no_ranking(self, do, shop):
+        shop.order_fault("stand_ins")
+        page = do("search", query="vaccine", sort="featured", top=20)
+        assert (page.outcome, page.ranked, do.actions) == ("empty", (), ["search"])
+
+    def test_a_deck_that_fills_slowly_is_read_whole(self, do, shop):
+        shop.order_fault("deck")
+        assert [[item.id for item in row.items] for row in do("home").lists] == do.entries[0]["rows"]
+
+    def test_viewed_items_are_not_recommendations(self, do, shop, items):
+        for item in items[:4]:
+            do("open_item", item=item)
+        shop.order_fault("own_items")
+        # The footer's strip, which comes once it is scrolled to, names only the last.
+        page = do("home", viewed=items[:3])
+        assert [{item.kind for item in row.items} for row in (page.lists[0], page.lists[-1])] == [{"history"}] * 2
+        assert [item.id for item in page.ranked] == [item for row in do.entries[0]["rows"] for item in row]
+
+    def test_less_than_the_whole_page_is_never_silent(self, do, shop, items):
+        shop.order_fault("cut_off", count=2)
+        assert do("home").reason == do("search", query="vaccine", sort="featured", top=4).reason == "cut_off"
+        shop.order_fault("unread_row", count=2)
+        assert do("home").reason == "unread_row"
+        assert do("open_item", item=items[0]).facts["unread"] == ["Styling ideas"]
+
+    def test_in_a_second_language_the_cart_works_and_buying_is_refused(self, do, shop, items):
+        shop.order_fault("language")
+        do("open_item", item=items[0])
+        assert do("add_to_cart", item=items[0]).facts["confirmed"]
+        assert [r.role for r in do.evidence.responses if "/-/es/cart/add-to-cart" in r.url] == ["key"]
+        shop.order_fault("language")
+        do("open_item", item=items[0])
+        browser = do.puppet.browser
+        browser.click("#buy-now-button")
+        assert browser.until(lambda: browser.url.endswith("/-/es/checkout/entry/buynow"), 20)
+        assert not any(line["entry"].get("forbidden") for line in shop.log())
+
+    def test_a_person_gets_the_whole_of_a_challenge(self, do, shop):
+        shop.order_fault("challenge")
+        assert do("home").reason == "aws_waf_challenge"
+        loaded = "return [document.title, document.querySelector('#puzzle').naturalWidth > 0]"
+        assert do.puppet.browser.script(loaded) == ["Challenge loaded", True]
 
     def test_a_late_banner_is_answered(self, do, shop):
         shop.order_fault("consent")

@@ -44,7 +44,7 @@ def test_a_cards_numbers(markup, stars, label, count, price, expected):
     assert tuple(fields[key] for key in ("rating", "rating_count", "price", "currency")) == expected
 
 
-@pytest.mark.parametrize(("mark", "count"), [(b"s-search-result", -1), (b"s-search-result", 1), (b"data-asin", 1)])
+@pytest.mark.parametrize(("mark", "count"), [(b"s-search-result", -1), (b"s-search-result", 1), (b"data-asin", 2)])
 def test_renamed_cards_are_an_unknown_layout(markup, mark, count):
     page = parse(markup.search([1, 2, 3]).replace(mark, b"renamed", count))
     assert (page.outcome, page.lists) == ("unknown_layout", ())
@@ -109,9 +109,100 @@ def test_holdings_are_empty_only_if_they_say_so(markup):
     )
 
 
-def test_history(markup):
+def test_a_grid_is_a_history_only_if_it_says_so(markup):
     cards = "".join(f'<div id="gridItemRoot">{markup.tiles([number])}</div>' for number in (3, 1))
-    assert numbers(parse(markup.shop(cards))) == [[3, 1]]
+    history = '<div data-card-metrics-id="p13n-browsing-history_desktop-ybh_0">{}</div>'.format
+    assert numbers(parse(markup.shop(history(cards) + cards.replace("3", "7")))) == [[3, 1]]
+    assert parse(markup.shop(cards)).outcome == "unknown_layout"
+    assert parse(markup.shop(history('<p class="aok-hidden p13n-empty-ybh"></p>'))).outcome == "unknown_layout"
+    off = '<p id="browsingHistoryDisabledMessage" {}></p>'.format
+    assert parse(markup.shop(history(off("") + cards))).reason == "history_off"
+    assert parse(markup.shop(history(off("hidden") + cards))).outcome == "ok"
+
+
+def test_a_hold_is_told_by_an_alert_and_not_by_a_title(markup):
+    alert = '<div class="a-alert {}"><h4 class="a-alert-heading">Account locked temporarily</h4></div>'.format
+    for body in (
+        markup.shop(alert("")),
+        markup.sign_in + alert("").encode(),
+        "<h1>Konto vorübergehend gesperrt".encode(),
+    ):
+        assert parse(body).reason == "account_on_hold"
+    assert parse(markup.search([markup.card(1, title="Account on hold"), alert("aok-hidden")])).outcome == "ok"
+
+
+def test_an_odd_card_keeps_its_place(markup):
+    nameless = markup.card(2).replace("data-asin", "renamed")
+    untitled = markup.card(3).replace("<h2>A book</h2>", "")
+    page = parse(markup.search([1, nameless, untitled, '<div data-component-type="s-search-result"></div>', 4]))
+    assert [(item.id[-1], item.title) for item in page.ranked] == [
+        ("1", "A book"),
+        ("2", "A book"),
+        ("3", None),
+        ("4", "A book"),
+    ]
+    assert (page.flags, page.lists[0].items[3].kind) == (("odd_card",), "blank")
+
+
+def test_a_result_that_comes_again_keeps_its_first_rank(markup):
+    page = parse(markup.search([1, 2, 1, 3]))
+    assert (page.flags, [item.kind for item in page.lists[0].items]) == (
+        ("repeated_items",),
+        [None, None, "repeat", None],
+    )
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        '<div class="s-widget"><span>Keine Ergebnisse für </span><b>flu</b></div>',
+        '<div><span class="widgetId=messaging-messages-no-results">?</span></div>',
+    ],
+)
+def test_what_follows_no_results_is_not_ranked(markup, notice):
+    assert parse(markup.search([notice, 1, 2])).outcome == "empty"
+    page = parse(markup.search([1, notice, 2], more=True))
+    assert (len(page.ranked), page.flags, page.facts["next"]) == (1, ("stand_ins",), None)
+
+
+def test_a_banner_about_the_query_is_flagged_and_the_query_is_not_a_notice(markup):
+    banner = '<div cel_widget_id="MAIN-TOP_BANNER_MESSAGE-0">Näytetään: {}</div>'.format
+    for query in ("flu", "no results for kids"):
+        page = parse(markup.search([banner(query), 1], query=query))
+        assert (page.outcome, page.flags) == ("ok", ("notice",))
+
+
+def test_cards_of_the_deck_are_told_from_their_containers_and_from_own_orders(markup):
+    def card(name, numbers):
+        return f'<div data-card-metrics-id="{name}_gateway_1"><h3>{name}</h3>{markup.tiles(numbers)}</div>'
+
+    cards = f'<div class="a-cardui">{card("a", [1, 2])}{card("b", [3])}</div>{card("your-orders", [4])}'
+    timeline = f'<div id="nav-timeline">{markup.tiles([2, 8])}</div>'
+    page = parse(markup.shop(f'{timeline}<div id="gwm-Deck">{cards}</div>'))
+    assert (numbers(page), [item.id[-1] for item in page.ranked]) == ([[1, 2], [3], [4]], ["1", "3"])
+
+
+@pytest.mark.parametrize("place", ["deck", "footer", "body"])
+@pytest.mark.parametrize("form", ["links", "ids", "waiting"])
+def test_a_home_page_with_a_row_that_no_rule_reads_is_refused(markup, place, form):
+    links = markup.tiles([5, 6])
+    rows = {"links": links, "ids": f'<p data-asin="{markup.asin(5)}"></p>', "waiting": f"<script>{links}</script>"}
+    at = dict.fromkeys(["deck", "footer", "body"], "") | {place: f"<section>{rows[form]}</section>"}
+    card = f'<div data-card-metrics-id="a">{markup.tiles([1])}</div>'
+    body = f'<div id="gwm-Deck">{card}{at["deck"]}</div>{at["body"]}<div id="rhf">{card}{at["footer"]}</div>'
+    # Away from the rows, only links show that products are on display.
+    assert parse(markup.shop(body)).reason == (None if place == "body" and form != "links" else "unread_row")
+
+
+def test_a_products_row_in_a_new_container_is_read(markup):
+    assert numbers(parse(markup.product(1, f'<div id="new">{markup.carousel([2, 3], [2, 3, 4])}</div>'))) == [[2, 3, 4]]
+
+
+def test_no_page_that_lacks_its_end_is_read(markup):
+    pages = [markup.search([1]), markup.home(markup.row(1, [1])), markup.product(1), markup.cart([(1, 1)])]
+    for body in (*pages, markup.wish_list([1]), markup.shop('<p class="p13n-empty-ybh"></p>')):
+        assert parse(body).outcome.usable
+        assert parse(body.replace(b'<div id="navFooter"></div>', b"")).reason == "cut_off"
 
 
 def test_a_banner_is_an_outcome_only_when_alone(markup):

@@ -137,3 +137,28 @@ def test_adds(markup):
     assert add(markup.product(1), 503, clicked=True).outcome == "server_error"
     assert add(markup.product(1)).outcome == "failed"
     assert add(markup.captcha).outcome == "blocked"
+
+
+def test_a_search_that_states_more_and_offers_no_way_on_is_not_a_short_list(markup):
+    summary = "<span>1-2 of over 3,000 results</span>"
+    assert search(markup.search([1, 2], summary=summary)).reason == "next_page_missing"
+    assert search(markup.search([1, 2], summary=summary), top=2).outcome == "ok"
+    assert search(markup.search([1, 2], summary="<span>1-2 of 2 results</span>")).outcome == "ok"
+    greyed = '<span class="s-pagination-next s-pagination-disabled"></span>'
+    assert search(markup.search([1, 2, greyed], summary=summary)).outcome == "ok"
+
+
+def test_items_that_the_plan_had_the_puppet_open_are_not_recommendations(markup):
+    assert ranked(read("home", markup.home(markup.row(1, [1, 2, 3])), args={"viewed": [markup.asin(2)]})) == [1, 3]
+
+
+def test_a_home_page_that_scripts_made_unreadable_is_not_replaced_by_its_first_part(markup):
+    sent, row = markup.home(markup.row(1, [1])), f"<section>{markup.tiles([2])}</section>"
+    page = read("home", markup.home(markup.row(1, [1]) + row), responses=(Response(URL, 200, sent, "key"),))
+    assert page.reason == "unread_row"
+
+
+def test_an_empty_history_proves_nothing_of_a_visitor_who_is_signed_out(markup):
+    empty = '<p class="p13n-empty-ybh"></p>'
+    assert read("view_history", markup.shop(empty)).flags == ("unconfirmed",)
+    assert read("view_history", markup.shop(empty, signed_in=True), account="full").flags == ()

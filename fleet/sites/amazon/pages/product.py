@@ -1,0 +1,51 @@
+"""A product's page."""
+
+from fleet.page import Outcome, Page
+from fleet.sites.amazon.ids import linked_item
+from fleet.sites.amazon.pages.markup import Node, UnknownLayout, attribute, product_links, text
+from fleet.sites.amazon.pages.rows import FRAME, WIDGET, outermost, outside, own_items, read_rows, with_history
+
+MARK = "#productTitle, #ebooksProductTitle, #dp-container"
+CART_BUTTONS = ("add-to-cart-button", "add-to-cart-button-ubb")
+_SLOTS = '[id^="sims-"], [id^="multi-entity-sims-"], [id^="similarities_feature_div"], [id^="sp_detail"]'
+_ANY_ROW = f".p13n-sc-shoveler, {WIDGET}, [data-a-carousel-options]"
+# The seller's own presentation, and the product's other formats and sizes.
+_ABOUT_IT = '[id^="aplus"], #centerCol, #rightCol, #leftCol'
+_DESCRIPTIONS = ("#bookDescription_feature_div .a-expander-content", "#productDescription", "#feature-bullets ul")
+
+
+def read_product(root: Node) -> Page:
+    own = attribute(root.css_first('input[name="ASIN"], input[name="ASIN.0"]'), "value")
+    own = own or linked_item(attribute(root.css_first('link[rel="canonical"]'), "href"))
+    title = text(root.css_first("#productTitle, #ebooksProductTitle"))
+    if not own or not title:
+        raise UnknownLayout("no_product")
+    facts = {
+        "item": own,
+        "title": title,
+        "description": next(filter(None, map(_prose, map(root.css_first, _DESCRIPTIONS))), None),
+        "cart_buttons": [name for name in CART_BUTTONS if root.css_first(f"#{name}")],
+        "list_needs_sign_in": root.css_first('#wishListMainButton a[href*="/ap/signin"]') is not None,
+    }
+    rows, unread = read_rows(_slots(root), own)
+    return with_history(Page(Outcome.OK, lists=rows, facts=facts), own_items(root)).with_unread(unread)
+
+
+def _slots(root: Node) -> list[Node]:
+    named = root.css(_SLOTS)
+    # A container's name may be new, though it is a row of products.
+    others = outside(root.css(_ANY_ROW), [*named, *root.css(f"{FRAME}, {_ABOUT_IT}")])
+    rows = [node for node in others if len({asin for asin, _ in product_links(node)}) > 1]
+    order = {node.mem_id: place for place, node in enumerate(root.css(f"{_SLOTS}, {_ANY_ROW}"))}
+    return sorted(outermost([*named, *rows]), key=lambda slot: order[slot.mem_id])
+
+
+def _prose(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    parts = (part.text() for part in node.traverse(include_text=True) if part.tag == "-text" and _shown(part))
+    return " ".join(" ".join(parts).split()) or None
+
+
+def _shown(text_node: Node) -> bool:
+    return text_node.parent is not None and text_node.parent.tag not in ("script", "style")
