@@ -77,7 +77,9 @@ class QueryFile:
         table = read_table(path, ["query"], QUERY) if path.exists() else None
         self._columns = list(dict.fromkeys([*(table.columns if table else ()), *COLUMNS]))
         self._rows = table.rows if table else ()
-        self.earlier = {row["query"]: kept(row) for row in self._rows if row["query"]}
+        queries = [row for row in self._rows if row["query"]]
+        self._kept = {row["query"] for row in kept(queries)}
+        self.earlier = {row["query"]: row["query"] in self._kept for row in queries}
 
     def check_not_simulated(self) -> None:
         for row in self._rows:
@@ -86,5 +88,7 @@ class QueryFile:
 
     def add(self, rows: Sequence[Mapping[str, str]]) -> None:
         if rows:
-            every = [*(row.cells for row in self._rows), *rows]
+            # Beside the new rows' "yes", a blank would no longer say that its row is kept.
+            stated = ({"keep": "yes"} if row["query"] in self._kept and not row["keep"] else {} for row in self._rows)
+            every = [*({**row.cells, **keep} for row, keep in zip(self._rows, stated, strict=True)), *rows]
             write_table(self.path, self._columns, ([row.get(name) for name in self._columns] for row in every))

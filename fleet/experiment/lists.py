@@ -1,13 +1,16 @@
 """The lists that an experiment keeps in tables beside it: queries, items and videos."""
 
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from fleet.errors import UserError
 from fleet.sheets import Row, read_table
 from fleet.sites import Site
 
 _STANCES = {"pro": 1, "neutral": 0, "anti": -1}
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 QUERY = dict.fromkeys(("queries", "search_query", "search_term", "keyword"), "query")
 _ITEM = dict.fromkeys(("item_id", "asin", "url", "link", "id"), "item")
 _VIDEO = dict.fromkeys(("video_id", "videoid", "youtube_id", "video_url", "url", "link", "id"), "video")
@@ -17,16 +20,13 @@ def read_queries(path: Path) -> list[dict[str, Any]]:
     """Rows whose `keep` column says no are left out, so a curated list can be used as it is."""
     queries: dict[str, dict[str, Any]] = {}
     rows = read_table(path, ["query"], QUERY).rows
-    for row in rows:
-        if not kept(row):
-            continue
-        # As a keyboard types it: a site can rank an accent that is a character of its own differently.
-        text = unicodedata.normalize("NFC", " ".join(row["query"].split()))
-        if not text:
-            raise row.error("the query is empty")
-        kinds = {unicodedata.category(character) for character in text}
-        if "Cc" in kinds or not any(kind[0] in "LN" or kind == "So" for kind in kinds):
-            raise row.error(f"the query {text!r} has no word, or has control characters")
+    for row in kept(rows):
+        if "query" in row.dates:
+            raise row.error(f"the query is a date, {row['query']}; format the column as text and enter it again")
+        try:
+            text = _typed(row["query"])
+        except ValueError as error:
+            raise row.error(str(error)) from error
         if row is rows[-1] and text.lower() in ("total", "totals", "grand total", "sum"):
             raise row.error(f"{text!r} looks like a row of totals; delete it or, if it is a query, move it up")
         if text.casefold() in queries:
@@ -35,11 +35,41 @@ def read_queries(path: Path) -> list[dict[str, Any]]:
     return list(queries.values())
 
 
-def kept(row: Row) -> bool:
-    answer = row["keep"].lower().removesuffix(".0")
-    if answer not in ("", "yes", "y", "true", "1", "no", "n", "false", "0"):
-        raise row.error(f"keep is {row['keep']!r}; write yes or no")
-    return answer in ("", "yes", "y", "true", "1")
+def check_inline_queries(queries: list[Any], source: Path) -> None:
+    """Queries in the experiment file are tidied and checked like those of a table. Other faults are the model's."""
+    seen = set()
+    for entry in queries:
+        if isinstance(entry, dict) and isinstance(entry.get("query"), str):
+            try:
+                text = entry["query"] = _typed(entry["query"])
+            except ValueError as error:
+                raise UserError(f"{source}: search.queries: {error}") from error
+            if text.casefold() in seen:
+                raise UserError(f"{source}: search.queries: {text!r} is there twice")
+            seen.add(text.casefold())
+
+
+def _typed(written: str) -> str:
+    """As a keyboard types it: a site can rank an accent that is a character of its own differently."""
+    text = unicodedata.normalize("NFC", " ".join(written.split()))
+    if not text:
+        raise ValueError("the query is empty")
+    kinds = {unicodedata.category(character) for character in text}
+    if "Cc" in kinds or not any(kind[0] in "LN" or kind == "So" for kind in kinds):
+        raise ValueError(f"the query {text!r} has no word, or has control characters")
+    return text
+
+
+def kept(rows: Sequence[Row]) -> list[Row]:
+    """A blank keeps its row where only "no" is written. Beside a "yes" it could mean either."""
+    answers = [row["keep"].lower().removesuffix(".0") for row in rows]
+    some_chosen = any(answer in _YES for answer in answers)
+    for row, answer in zip(rows, answers, strict=True):
+        if answer and answer not in (*_YES, *_NO):
+            raise row.error(f"keep is {row['keep']!r}; write yes or no")
+        if not answer and some_chosen:
+            raise row.error("keep is empty, though other rows say yes; write yes or no")
+    return [row for row, answer in zip(rows, answers, strict=True) if answer not in _NO]
 
 
 def _stance(row: Row) -> int | None:

@@ -58,6 +58,8 @@ def load_experiment(name: str | Path) -> Experiment:
         for table, key in _places(raw, dotted):
             table[key] = reader(Path(table[key]))
     _expand_shorthands(raw)
+    if isinstance(search := raw.get("search"), dict) and isinstance(search.get("queries"), list):
+        lists.check_inline_queries(search["queries"], path)
     return check_experiment(validated(Experiment, raw, str(path)), site, str(path))
 
 

@@ -1,10 +1,12 @@
 import gzip
 import json
+from datetime import date
 
+import openpyxl
 import pytest
 
 from fleet.curation.likeness import Likeness
-from fleet.curation.pool import Candidate, judge
+from fleet.curation.pool import Candidate, QueryFile, judge
 from fleet.curation.trends import read_trends
 from fleet.errors import UserError
 from fleet.experiment.lists import read_queries
@@ -57,6 +59,62 @@ def test_real_exports(real, tmp_path):
     for sources in (paths, [tmp_path / "pasted.csv"]):
         assert [(each.query, each.rising) for path in sources for each in read_trends(path)] == wanted
     assert len(files) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "rising"),
+    [
+        ("a.csv", 'tea,100,"-10%"\nboba,40,"20%"', False),
+        ("a.csv", 'tea,2,Breakout\nboba,40,"1,200%"', True),
+        ("searched_with_rising-queries_US.csv", "tea,100,90%\nboba,40,50%", True),
+        ("searched_with_top-queries_US.csv", "tea,100,90%\nboba,40,50%", False),
+        ("a.csv", "tea,100,90%\nboba,40,50%", None),
+    ],
+)
+def test_the_newer_export_is_told_by_its_name_or_its_order(tmp_path, name, rows, rising):
+    (path := tmp_path / name).write_text(f'"query","search interest","increase percent"\n{rows}')
+    if rising is None:
+        with pytest.raises(UserError, match="top or the rising"):
+            read_trends(path)
+    else:
+        assert [(each.query, each.rising) for each in read_trends(path)] == [("tea", rising), ("boba", rising)]
+
+
+def test_a_blank_keep_counts_only_where_it_is_clear(tmp_path):
+    (path := tmp_path / "q.csv").write_text("query,keep\ntea,\nboba,no\n")
+    assert [row["query"] for row in read_queries(path)] == ["tea"]
+    QueryFile(path).add([{"query": "maté", "keep": "yes"}])
+    assert [row["query"] for row in read_queries(path)] == ["tea", "maté"]
+    path.write_text("query,keep\ntea,yes\nboba,\n")
+    with pytest.raises(UserError, match="row 3: keep is empty"):
+        read_queries(path)
+
+
+def test_a_workbooks_queries_keep_their_quotes_and_its_other_sheets_stay(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "q.xlsx"
+    for row in (["query"], ['"vaccine injury" book']):
+        book.active.append(row)
+    book.create_sheet("notes").append(["mine"])
+    book.save(path)
+    QueryFile(path).add([{"query": "tea", "keep": "yes"}])
+    assert [row["query"] for row in read_queries(path)] == ['"vaccine injury" book', "tea"]
+    book = openpyxl.load_workbook(path)
+    assert book["notes"]["A1"].value == "mine"
+    book.worksheets[0].append([date(2001, 9, 11), "yes"])
+    book.save(path)
+    with pytest.raises(UserError, match="row 4: the query is a date"):
+        read_queries(path)
+
+
+def test_queries_in_the_experiment_file_are_checked_like_a_tables(tmp_path):
+    def load(queries):
+        (tmp_path / "s.toml").write_text(f'extends = "amazon-signed-out"\nsearch.queries = {queries}')
+        return [each.query for each in load_experiment(tmp_path / "s.toml").search.queries]
+
+    assert load(r'[" cafe\u0301  au lait"]') == ["caf\xe9 au lait"]
+    for queries, cause in (('["tea", "Tea "]', "twice"), ('["???"]', "no word"), (r'["a\u001b"]', "control")):
+        with pytest.raises(UserError, match=cause):
+            load(queries)
 
 
 def test_an_edited_list_holds_only_queries(tmp_path):
