@@ -45,8 +45,12 @@ class ListRequests:
         return any(request.stream and not request.refused and request.status for request in self._all)
 
     @property
+    def in_flight(self) -> list[Request]:
+        return [request for request in self._all if request.open and (not request.stream or self.feeds(request))]
+
+    @property
     def awaited(self) -> list[Request]:
-        return [r for r in self._all if r.open and not self._polls(r) and (not r.stream or self.feeds(r))]
+        return [request for request in self.in_flight if not self._polls(request)]
 
     def feeds(self, request: Request) -> bool:
         return bool(self._fed_by and re.search(self._fed_by, request.line))

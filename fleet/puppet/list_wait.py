@@ -27,7 +27,7 @@ class ListWait:
         self._shown, self._document = Shown(), 0
         self.quiet_s = 0.0
         self._head_unchanged_s = self._patience_s = 0.0
-        self._at_rest = self._at_leisure = 0
+        self._at_rest = self._at_leisure = self._unasked = 0
         self._settled_once = self._clicked = False
         self._first: str | None = None
         self._length_at_top: int | None = None
@@ -50,15 +50,16 @@ class ListWait:
         return Ending.LENGTH if self._full else Ending.END_SIGN if shown.ended else Ending.SETTLED
 
     def give_up(self) -> Ending:
-        if self._requests.awaited:
+        if self._requests.in_flight:
             return Ending.REQUEST_IN_FLIGHT
         stalled = self._shown.loading or self._head_unchanged_s >= LONGEST_QUIET_S
         return Ending.STILL_LOADING if stalled else Ending.STILL_CHANGING
 
     @property
     def wants_more(self) -> bool:
-        """Not before the list has settled once: a placeholder that goes would look like items lost to scrolling."""
-        ready = self._settled_once or (self._shown.loading and self.quiet_s >= QUIET_S)
+        """Not before the page has come to rest once: a stale card that goes would look like one lost to scrolling."""
+        stalled = self._shown.loading and (self.quiet_s >= QUIET_S or self._at_rest >= LOOKS_AT_REST)
+        ready = self._settled_once or stalled or self._length_at_top is not None
         intact = self._first is None or self._first in self._shown.ids
         return ready and intact and self._short and not self._requests.awaited
 
@@ -77,7 +78,7 @@ class ListWait:
             self._length_at_top = len(self._shown.ids)
         self.quiet_s = self._head_unchanged_s = self._at_rest = 0
         self._requests.more_asked()
-        if self._first is None and not self._shown.loading:
+        if self._first is None:
             self._first = next(iter(self._shown.ids), None)
 
     def clicked(self) -> None:
@@ -86,7 +87,7 @@ class ListWait:
 
     def facts(self, ending: Ending) -> dict[str, object]:
         """For the notes: the list's length, and the request that is to blame."""
-        awaited = next(iter(self._requests.awaited), None)
+        awaited = next(iter(self._requests.in_flight), None)
         blamed = {Ending.REQUEST_FAILED: self._failure, Ending.REQUEST_IN_FLIGHT: awaited}.get(ending)
         blame = {"request": blamed.line.partition("?")[0], "status": blamed.status} if blamed else {}
         return {"items": len(self._shown.ids), **blame}
@@ -120,6 +121,7 @@ class ListWait:
         elif not activity.working:
             self.quiet_s += paused_s
         self._at_leisure = 0 if activity.working else self._at_leisure + 1
+        self._unasked = 0 if self._requests.in_flight else self._unasked + 1
         alive = activity.working or activity.running or activity.stirring or timers_s
         resting = not (changed or news or alive or self._requests.any_open or self._requests.streaming)
         self._at_rest = self._at_rest + 1 if resting else 0
@@ -132,7 +134,9 @@ class ListWait:
             return True
         least_s = STREAM_QUIET_S if requests.streaming and self._short else QUIET_S
         quiet_s = min(max(least_s, self._patience_s), LONGEST_QUIET_S) if shown.ids or shown.ended else LONGEST_QUIET_S
-        if self.quiet_s >= quiet_s and self._at_leisure >= LOOKS_AT_REST:
+        # What looks like a poll may still bring items, as where one address answers every question.
+        answered = self._unasked > 1 or not self._short
+        if self.quiet_s >= quiet_s and self._at_leisure >= LOOKS_AT_REST and answered:
             return True
         # A list that is long enough, or says that it ends, need not outlast all else that the page does.
         unanswered = any(requests.feeds(request) and request.status is None for request in requests.awaited)

@@ -31,6 +31,7 @@ def find_unread(root: LexborNode, shape: Lists, cards: Sequence[LexborNode]) -> 
     neighbours = {card.parent.mem_id: card.tag for card in cards if card.parent}
     adverts = {node.mem_id for node in root.css(shape.sponsored)} if shape.sponsored else set()
     boxes = {box.mem_id for box in root.css(shape.list)}
+    in_menus = {each for menu in root.css("nav, [role=navigation]") for each in texts(menu, anywhere)}
     for part in _parts_without_cards(root, cards, boxes):
         ids = set(filter(None, texts(part, anywhere))) - read
         if not ids or part.mem_id in adverts:
@@ -39,7 +40,7 @@ def find_unread(root: LexborNode, shape: Lists, cards: Sequence[LexborNode]) -> 
         listed = any(node.mem_id in boxes for node in _lineage(part))
         if tag and (len(ids) == 1 if telling else tag == part.tag):
             unread.cards += [] if shape.sponsored and part.css_matches(shape.sponsored) else [part]
-        elif (telling and (listed or len(ids) > 1)) or part.mem_id in boxes:
+        elif (telling and (listed or len(ids - in_menus) > 1)) or part.mem_id in boxes:
             unread.rows.append(text(part, shape.heading) or text(part, _HEADING) or name_of(part))
     return unread
 
