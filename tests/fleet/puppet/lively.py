@@ -19,7 +19,7 @@ const atBelow = then => new IntersectionObserver(([seen]) => seen.isIntersecting
 
 
 class Handler(SimpleHTTPRequestHandler):
-    """`/items` gives a range as JSON, after `wait` seconds, with `status`. `/hold` never ends."""
+    """`/items` gives a range as JSON, after `wait` seconds, with `status`. `/events` and `/hold` never end."""
 
     def do_GET(self):
         address = urlsplit(self.path)
@@ -33,6 +33,9 @@ class Handler(SimpleHTTPRequestHandler):
             elif address.path == "/items":
                 self.server.closing.wait(float(asked.get("wait", 0)))
                 self.answer(int(asked.get("status", 200)), "application/json", json.dumps(ids))
+            elif address.path == "/events":
+                self.answer(200, "text/event-stream", "data: hello\n\n")
+                self.server.closing.wait()
             elif address.path == "/hold":
                 self.server.closing.wait()
             else:

@@ -99,6 +99,7 @@ def case(name, script, expected, *marks):
         case("polling", "add(range(0, 5)); setInterval(() => fetch('/items?t=' + Date.now()), 300)", 5, slow),
         case("one address", "add([0]); load(0, 0).then(() => load(0, 0)).then(() => load(1, 4, '&wait=9'))", 4, slow),
         case("spinner at the foot", "below.innerHTML = '<p class=spinner>...';" + FEED % (1000, ""), 20, slow),
+        case("event stream", "add(range(0, 5)); new EventSource('/events')", 5, slow),
         case("open request", "add(range(0, 20)); fetch('/hold')", 20, slow),
         case("button", MORE + "more.onclick = () => load(list.children.length, list.children.length + 8)", 20, slow),
         case(
