@@ -1,8 +1,14 @@
+from types import SimpleNamespace
+
 import pytest
 
-from fleet.page import Outcome
-from fleet.sites import Activity
-from fleet.treatments import by_outcome, confirm, confirm_view
+from fleet.experiment.model import Experiment
+from fleet.page import Item, ItemList, Outcome, Page
+from fleet.plan.build import compile_plan
+from fleet.sites import Activity, find_site
+from fleet.store.journal import Journal
+from fleet.treatments import by_outcome, confirm, confirm_view, treatments
+from tests.fleet.labels.runs import product
 
 
 @pytest.mark.parametrize(
@@ -51,3 +57,25 @@ def test_a_watch_that_was_cut_short_is_not_called_applied(outcome, reason, flags
 )
 def test_a_view_is_judged_by_the_history(opened, before, after, result):
     assert confirm_view(opened, before, after) == result
+
+
+def test_a_page_that_opened_is_not_applied_until_the_history_shows_it(tmp_path):
+    items = [product(1), product(2)]
+    search = {"queries": [{"query": "tea"}], "items_per_treatment": 2, "items": {"pro": items}}
+    study = {"name": "s", "site": "amazon", "puppets": {"activity": "browse", "treatment": "pro"}, "search": search}
+    steps = compile_plan(Experiment.model_validate(study), find_site("amazon")).steps
+
+    journal = Journal(tmp_path / "journal.sqlite", writable=True)
+    journal.replace_steps(steps)
+    for step in ("d01-i01-open", "d01-i02-open"):
+        journal.set_result(step, "p01", Page(Outcome.OK), (), None, 0)
+
+    def results(history):
+        if history:
+            journal.set_result("d01-view_history-after", "p01", history, (), None, 0)
+        return [row.result for row in treatments(SimpleNamespace(journal=journal), find_site("amazon"))]
+
+    assert results(None) == ["unconfirmed"] * 2
+    assert results(Page(Outcome.OK, lists=(ItemList(None, (Item(items[1]),)),))) == ["not_applied", "applied"]
+    assert results(Page(Outcome.EMPTY, flags=("unconfirmed",))) == ["unconfirmed"] * 2
+    journal.close()

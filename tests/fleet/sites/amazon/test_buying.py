@@ -37,3 +37,4 @@ def test_the_guards_hold_in_a_shops_second_language():
     for path in ("/gp/buy/spc/handlers/display.html", "/checkout/entry", "/ap/register"):
         assert GUARD.check_request("GET", shop + path, []) == "forbidden"
     assert GUARD.check_request("POST", f"{shop}/ap/signin", ["password"]) is None
+    assert GUARD.private.match("POST", f"{shop}/ap/signin")
