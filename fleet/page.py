@@ -26,10 +26,15 @@ class Outcome(StrEnum):
     WRONG_PAGE = "wrong_page"  # a sound page, but of another sort order, query or video than was asked for
     FAILED = "failed"  # the request left, but the action was not completed
     MISSED = "missed"  # no page was obtained
+    SKIPPED = "skipped"  # no item fitted the step's choice, and the design says to do nothing then
 
     @property
     def usable(self) -> bool:
         return self in (Outcome.OK, Outcome.EMPTY)
+
+    @property
+    def lost(self) -> bool:
+        return not self.usable and self is not Outcome.SKIPPED
 
 
 @dataclass(frozen=True, slots=True)

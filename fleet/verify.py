@@ -19,7 +19,7 @@ from fleet.store.run import Run, UnreadableJournal, read_manifest
 
 FAULTS_SHOWN = 10
 # A site that is signed in to by a person, or an item that has left the shop, is no loss.
-_EXCUSABLE = (Outcome.OK, Outcome.EMPTY, Outcome.UNAVAILABLE, Outcome.SIGNED_OUT)
+_EXCUSABLE = (Outcome.OK, Outcome.EMPTY, Outcome.UNAVAILABLE, Outcome.SIGNED_OUT, Outcome.SKIPPED)
 _USABLE = {outcome.value for outcome in Outcome if outcome.usable}
 
 
@@ -41,7 +41,7 @@ def verify(run: Run, read_captures: bool = False) -> dict[str, Any]:
                 "SELECT puppet, observation, outcome, capture FROM tasks LEFT JOIN results USING (step, puppet)"
             )
             requests = journal.rows(
-                "SELECT step, slot, query, puppet, role, sent_at, gap_s FROM requests"
+                "SELECT step, slot, query, puppet, role, sent_at, requests.gap_s FROM requests"
                 " JOIN steps ON id = step ORDER BY seq, number"
             )
         harmed = harmed_captures(run)
@@ -59,7 +59,7 @@ def _answer(
     harmed: dict[str, str] | None = None,
     remarks: Sequence[str] = (),
 ) -> dict[str, Any]:
-    harmed, pages = harmed or {}, [row for row in tasks if row["observation"]]
+    harmed, pages = harmed or {}, [row for row in tasks if row["observation"] and row["outcome"] != Outcome.SKIPPED]
     captured = sum(row["outcome"] in _USABLE and row["capture"] not in harmed for row in pages)
     keys = [row for row in requests if row["role"] == "key"]
     repeated = len(keys) - len({(row["step"], row["puppet"]) for row in keys})
@@ -97,7 +97,7 @@ def _attrition(manifest: Manifest, tasks: Sequence[Any]) -> dict[str, Any]:
     arms: dict[str, dict[str, int]] = {}
     outcomes, actions = Counter[str](), Counter[str]()
     for puppet, observation, outcome, _ in tasks:
-        if observation:
+        if observation and outcome != Outcome.SKIPPED:
             arm = arms.setdefault(arm_of.get(puppet, puppet), {"planned": 0, "ended": 0, "lost": 0})
             lost = outcome is not None and outcome not in _USABLE
             arm.update(planned=arm["planned"] + 1, ended=arm["ended"] + (outcome is not None), lost=arm["lost"] + lost)

@@ -18,7 +18,7 @@ from fleet.errors import UserError
 
 PACKAGES = ("fleet", "proxy", "analysis")
 ASSETS = ("Dockerfile", "compose", "pyproject.toml", "requirements.lock")
-PLUGIN_GROUPS = ("audit_fleet.sites", "audit_fleet.stand_ins")
+PLUGIN_GROUPS = ("audit_fleet.sites", "audit_fleet.stand_ins", "audit_fleet.choosers")
 
 Files = dict[str, bytes]
 

@@ -25,11 +25,14 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
+def arm_count(experiment: Experiment) -> int:
+    return math.prod(len(levels) for levels in experiment.factors.values()) + len(experiment.controls)
+
+
 def puppet_count(experiment: Experiment) -> int:
     """Counted without building the arms, so that an absurd design is refused at once."""
     paths = experiment.tree.middle_paths + 2 if experiment.tree else 1
-    cells = math.prod(len(levels) for levels in experiment.factors.values())
-    return (cells + len(experiment.controls)) * experiment.replicates * paths
+    return arm_count(experiment) * experiment.replicates * paths
 
 
 def arms_of(experiment: Experiment) -> list[Arm]:

@@ -4,12 +4,20 @@ from collections.abc import Iterator
 
 from analysis.inference.declared import Declared, Shape
 from fleet.experiment.model import Experiment
+from fleet.experiment.phases import acts
+
+
+def observations_of(experiment: Experiment) -> list[str]:
+    """The names under which pages are recorded."""
+    if experiment.search:
+        return ["search", *["home"] * experiment.search.home]
+    return ["node"] if experiment.tree else list({act.record: 0 for act in acts(experiment.phases) if act.record})
 
 
 def shape_of(experiment: Experiment) -> Shape:
     search = experiment.search
     return Shape(
-        observations=["search", *["home"] * search.home] if search else ["node"],
+        observations=observations_of(experiment),
         factors={name: tuple(levels) for name, levels in experiment.factors.items()},
         controls=tuple(experiment.controls),
         classes=[each.code for each in experiment.codebook],

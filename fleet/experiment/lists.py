@@ -24,14 +24,14 @@ def read_queries(path: Path) -> list[dict[str, Any]]:
         if "query" in row.dates:
             raise row.error(f"the query is a date, {row['query']}; format the column as text and enter it again")
         try:
-            text = _typed(row["query"])
+            text = typed_query(row["query"])
         except ValueError as error:
             raise row.error(str(error)) from error
         if row is rows[-1] and text.lower() in ("total", "totals", "grand total", "sum"):
             raise row.error(f"{text!r} looks like a row of totals; delete it or, if it is a query, move it up")
         if text.casefold() in queries:
             raise row.error(f"the query {text!r} is listed twice")
-        queries[text.casefold()] = {"query": text, "stance": _stance(row)}
+        queries[text.casefold()] = {"query": text, "stance": stance_of(row)}
     return list(queries.values())
 
 
@@ -41,7 +41,7 @@ def check_inline_queries(queries: list[Any], source: Path) -> None:
     for entry in queries:
         if isinstance(entry, dict) and isinstance(entry.get("query"), str):
             try:
-                text = entry["query"] = _typed(entry["query"])
+                text = entry["query"] = typed_query(entry["query"])
             except ValueError as error:
                 raise UserError(f"{source}: search.queries: {error}") from error
             if text.casefold() in seen:
@@ -49,7 +49,7 @@ def check_inline_queries(queries: list[Any], source: Path) -> None:
             seen.add(text.casefold())
 
 
-def _typed(written: str) -> str:
+def typed_query(written: str) -> str:
     """As a keyboard types it: a site can rank an accent that is a character of its own differently."""
     text = unicodedata.normalize("NFC", " ".join(written.split()))
     if not text:
@@ -72,7 +72,7 @@ def kept(rows: Sequence[Row]) -> list[Row]:
     return [row for row, answer in zip(rows, answers, strict=True) if answer not in _NO]
 
 
-def _stance(row: Row) -> int | None:
+def stance_of(row: Row) -> int | None:
     if row["stance"].lower() in _STANCES:
         return _STANCES[row["stance"].lower()]
     stance = row.number("stance")

@@ -12,14 +12,24 @@ from fleet.experiment import lists
 from fleet.experiment.arms import merged
 from fleet.experiment.checks import check_experiment, validated
 from fleet.experiment.model import FORMAT, Experiment, Settings
+from fleet.experiment.named_lists import read_list
 from fleet.sheets import read_text
-from fleet.sites import find_site
+from fleet.sites import Site, find_site
 from fleet.sites.described.model import Description
 
 MAX_BYTES = 2**20
 MAX_EXTENDS = 10
-_FILE_KEYS = ("search.queries", "search.items", "tree.seeds", "tree.training.*", "files.*", "rehearsal.replay")
+_FILE_KEYS = (
+    "search.queries",
+    "search.items",
+    "tree.seeds",
+    "tree.training.*",
+    "lists.*",
+    "files.*",
+    "rehearsal.replay",
+)
 _OF_THE_FACTORS = ("analysis.tests", "rehearsal.short.factors")  # Not inherited by a file with factors of its own.
+_DESIGNS = {"phases", "search", "tree"}
 _REPLACED_WHOLE = ("factors", "controls")
 
 
@@ -57,9 +67,12 @@ def load_experiment(name: str | Path) -> Experiment:
     for dotted, reader in readers.items():
         for table, key in _places(raw, dotted):
             table[key] = reader(Path(table[key]))
-    _expand_shorthands(raw)
+    _expand_shorthands(raw, site)
     if isinstance(search := raw.get("search"), dict) and isinstance(search.get("queries"), list):
         lists.check_inline_queries(search["queries"], path)
+    if files := {name: Path(table[name]) for table, name in _places(raw, "lists.*")}:
+        design = validated(Experiment, merged(raw, {"lists": dict.fromkeys(files, ())}), str(path))
+        raw["lists"] |= {name: read_list(file, name, design, site) for name, file in files.items()}
     return check_experiment(validated(Experiment, raw, str(path)), site, str(path))
 
 
@@ -85,7 +98,8 @@ def read_raw(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
     except UserError as error:
         raise UserError(f"{path}: extends: {error}") from error
     parent = read_raw(parent_path, (*children, path.resolve()))
-    parent.pop("name", None)
+    for key in ("name", *(_DESIGNS.difference(raw) if _DESIGNS & raw.keys() else ())):
+        parent.pop(key, None)
     for dotted in _OF_THE_FACTORS if "factors" in raw else ():
         _table(parent, dotted).pop(dotted.rpartition(".")[2], None)
     return merged({key: value for key, value in parent.items() if key not in _REPLACED_WHOLE or key not in raw}, raw)
@@ -104,12 +118,12 @@ def _table(raw: dict[str, Any], dotted: str) -> dict[str, Any]:
     return raw
 
 
-def _expand_shorthands(raw: dict[str, Any]) -> None:
-    """A factor named after a setting may list its values; a query may be just its text."""
+def _expand_shorthands(raw: dict[str, Any], site: Site) -> None:
+    """A factor named after a setting or a variable may list its values; a query may be just its text."""
     factors, search = raw.get("factors"), raw.get("search")
     for name, values in factors.items() if isinstance(factors, dict) else ():
         if isinstance(values, list):
-            own = name in Settings.model_fields
+            own = name in Settings.model_fields or (name not in site.options.model_fields and "phases" in raw)
             factors[name] = {  # type: ignore[index]
                 str(value).replace("%", "pct").replace("/", "."): {name: value} if own else {"site": {name: value}}
                 for value in values

@@ -7,10 +7,12 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, model_validator
 
 from fleet.experiment.analysis import Analysis
+from fleet.experiment.phases import Entry, Phase
 from fleet.experiment.section import Host, Name, Seconds, Section, Zone
 
 FORMAT = 1
-MAX_PUPPETS = 500
+MAX_AT_ONCE = 500
+MAX_PUPPETS = 200_000
 
 
 class Settings(Section):
@@ -42,6 +44,16 @@ class Settings(Section):
     """Whether a recommendation's URL is loaded or its link clicked."""
     site: dict[str, Any] = {}
     """The site's own settings."""
+    variables: dict[str, Any] = {}
+    """Any other key is a variable, which steps use as "{name}"."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_variables(cls, written: Any) -> Any:
+        if not isinstance(written, dict) or not (others := written.keys() - cls.model_fields.keys()):
+            return written
+        variables = {**written.get("variables", {}), **{key: written[key] for key in sorted(others)}}
+        return {key: value for key, value in written.items() if key not in others} | {"variables": variables}
 
     @property
     def signed_in(self) -> bool:
@@ -191,13 +203,18 @@ class Experiment(Section):
     hosts: tuple[Host, ...] = ()
     """Hosts that browsers may reach beside the site's own: "name", "name:port" or "*.name"."""
     replicates: Annotated[int, Field(ge=1, le=MAX_PUPPETS)] = 1
-    """Puppets in each arm of a search audit (two or more are twins), or trees in each arm."""
+    """Puppets in each arm (two or more are twins); in a tree audit, trees."""
+    at_once: Annotated[int, Field(ge=1, le=MAX_AT_ONCE)] | None = None
+    """The most puppets that run at one time. They then come in waves, each with all arms alike."""
     puppets: Settings = Settings()
     """The settings that all arms start from."""
     factors: dict[Name, dict[Name, dict[str, Any]]] = {}
     """Each factor's levels, and the settings that each level changes. Arms are all their combinations."""
     controls: dict[Name, dict[str, Any]] = {}
     """Arms outside the factors."""
+    lists: dict[Name, tuple[Entry, ...]] = {}
+    """Lists for the phases: values, rows, or the name of a table's file."""
+    phases: Annotated[tuple[Phase, ...], Field(max_length=200)] = ()
     search: Search | None = None
     tree: Tree | None = None
     codebook: Annotated[tuple[LabelClass, ...], Field(min_length=2, max_length=36)] = PAPER_CODEBOOK
@@ -210,8 +227,8 @@ class Experiment(Section):
 
     @model_validator(mode="after")
     def _one_protocol(self) -> Self:
-        if (self.search is None) == (self.tree is None):
-            raise ValueError("an experiment needs either a [search] or a [tree] table")
+        if sum(map(bool, (self.phases, self.search, self.tree))) != 1:
+            raise ValueError("an experiment needs [[phases]], or either a [search] or a [tree] table")
         return self
 
     @property

@@ -23,8 +23,11 @@ def file_schema() -> dict[str, Any]:
     top["properties"] |= {
         "extends": {**_TEXT, "description": "A shipped experiment or a file that this one starts from."},
         "site": {"anyOf": [_TEXT, {"$ref": "#/$defs/Description"}]},
+        "lists": {"type": "object", "additionalProperties": {"type": ["string", "array"]}},
         "factors": {"type": "object", "additionalProperties": {"type": ["array", "object"]}},
     }
+    parts["Settings"]["additionalProperties"] = True
+    parts["Condition"] = {"anyOf": [parts["Condition"], {"type": ["string", "number", "boolean", "array"]}]}
     for part in (top, parts["Search"]):
         del part["required"]  # They may come from the file that is extended.
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": parts}

@@ -1,10 +1,14 @@
 """An experiment cut down for a rehearsal of a few minutes."""
 
 import itertools
+from typing import Any
 
-from fleet.experiment.arms import merged
+from fleet.experiment.arms import arm_count, merged
 from fleet.experiment.checks import validated
 from fleet.experiment.model import Experiment, Query
+from fleet.experiment.phases import Part, Phase, walk
+
+ROUNDS = 3
 
 
 def shortened(experiment: Experiment) -> Experiment:
@@ -18,11 +22,29 @@ def shortened(experiment: Experiment) -> Experiment:
         raw["search"]["queries"] = _spread(search.queries)[: query_count if isinstance(query_count, int) else None]
     if tree := experiment.tree:
         raw["tree"] |= {"depth": min(tree.depth, 4), "training_videos": min(tree.training_videos, 2)}
+    if experiment.phases:
+        staggered = any(part.from_day or part.to_day for _, part, _ in walk(experiment.phases))
+        raw["phases"] = [_cut(phase, staggered) for phase in experiment.phases]
+    if experiment.at_once:
+        raw["replicates"] = min(experiment.replicates, 2 * (experiment.at_once // arm_count(experiment)))
     raw = validated(Experiment, merged(raw, changes), experiment.name, "rehearsal.short").model_dump()
     for section, lists, size in (("search", "items", "items_per_treatment"), ("tree", "training", "training_videos")):
         if raw[section]:
             raw[section][lists] = {name: ids[: raw[section][size]] for name, ids in raw[section][lists].items()}
     return Experiment.model_validate(raw)
+
+
+def _cut(part: Part, staggered: bool) -> dict[str, Any]:
+    """Days stay where cohorts begin on days of their own, and rounds enough for a step that comes every so many."""
+    if not isinstance(part, Phase):
+        return part.model_dump()
+    rounds = max(ROUNDS, *(each.every for each in part.steps))
+    return part.model_dump() | {
+        "days": part.days if staggered else part.days and min(part.days, 2),
+        "repeat": min(part.repeat, rounds),
+        "take": min(part.take or rounds, rounds) if part.for_each else None,
+        "steps": [_cut(each, staggered) for each in part.steps],
+    }
 
 
 def _spread(queries: tuple[Query, ...]) -> list[Query]:

@@ -4,10 +4,10 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from fleet.errors import UserError
-from fleet.experiment.arms import puppet_count
+from fleet.experiment.arms import arm_count, puppet_count
 from fleet.experiment.model import Experiment
 from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES
 from fleet.plan.steps import AGENT_ACTIONS, Plan, Step
@@ -53,31 +53,36 @@ def _stretches(plan: Plan) -> tuple[Stretch, ...]:
     return tuple(Stretch(steps[0].day, steps[0].at, tuple(steps), _seconds(steps, plan.gap_s)) for steps in groups)
 
 
-def _gaps(steps: Sequence[Step]) -> int:
-    return sum(a.query and b.after_gap and a.slot != b.slot for a, b in itertools.pairwise(steps))
+def _idle_s(steps: Sequence[Step], gap_s: float) -> float:
+    pairs = itertools.pairwise(steps)
+    return sum(max((b.gap_s or gap_s) * (a.query and b.after_gap and a.slot != b.slot), b.wait_s) for a, b in pairs)
 
 
 def _seconds(steps: Sequence[Step], gap_s: float) -> float:
-    return _gaps(steps) * gap_s + sum(STEP_S + max(task.extra_s for task in step.tasks) for step in steps)
+    return _idle_s(steps, gap_s) + sum(STEP_S + max(task.extra_s for task in step.tasks) for step in steps)
 
 
 def check_fit(experiment: Experiment, stretches: Sequence[Stretch]) -> None:
-    """Refuse a day whose work is not over before the next time of day."""
-    last = max(stretch.day for stretch in stretches)  # Baseline days have less to do.
-    day = [(stretch, stretch.at) for stretch in stretches if stretch.day == last and stretch.at]
-    if not day or not experiment.search:
-        return
-    starts = [at.hour * 3600 + at.minute * 60 + at.second for _, at in day]
-    for (stretch, at), start, end in zip(day, starts, [*starts[1:], starts[0] + DAY_S], strict=True):
-        searching = any(step.query for step in stretch.steps)
-        # The next day's first query needs its gap too.
-        needed = stretch.seconds + (experiment.search.gap_s if searching and len(day) == 1 else 0)
-        if needed > end - start:
-            key = "search.queries" if searching else "search.search_at"
-            mend = "Use fewer queries or a shorter search.gap_s" if searching else "Start the searches later"
+    """Refuse a day whose work is not over before the next time of day of its phase."""
+    for stretch, following in itertools.pairwise(stretches):
+        first, then = stretch.steps[0], following.steps[0]
+        phase = first.facts.get("phase")
+        if not (stretch.at and following.at) or (first.wave, phase) != (then.wave, then.facts.get("phase")):
+            continue
+        start, end = (datetime.combine(date.min + timedelta(s.day), s.at or time()) for s in (stretch, following))
+        last, has_s = stretch.steps[-1], (end - start).total_seconds()
+        # The next query needs its gap too.
+        gap_s = (then.gap_s or (experiment.search.gap_s if experiment.search else 0)) * (last.query and then.after_gap)
+        if (needed := stretch.seconds + gap_s) > has_s:
+            if phase:
+                key, mend = f"phases.{phase}", "Use fewer rounds, a shorter gap or other times"
+            elif any(step.query for step in stretch.steps):
+                key, mend = "search.queries", "Use fewer queries or a shorter search.gap_s"
+            else:
+                key, mend = "search.search_at", "Start the searches later"
             raise UserError(
-                f"{experiment.name}: {key}: a day does not fit: what starts at {at:%H:%M} takes about"
-                f" {needed / 3600:.1f} h, and has {max(end - start, 0) / 3600:.1f} h. {mend}"
+                f"{experiment.name}: {key}: a day does not fit: what starts at {stretch.at:%H:%M} takes about"
+                f" {needed / 3600:.1f} h, and has {has_s / 3600:.1f} h. {mend}"
             )
 
 
@@ -93,7 +98,7 @@ def check_limits(experiment: Experiment, plan: Plan, start: float) -> None:
     last = _stretches(plan)[-1]
     timetable = Timetable(plan.steps, zone)
     begins = timetable.start(last.steps[0], timetable.first_day(start)) or start
-    gaps_s = _gaps(last.steps) * plan.gap_s
+    gaps_s = _idle_s(last.steps, plan.gap_s)
     earliest = (datetime.fromtimestamp(begins, zone) + timedelta(seconds=gaps_s)).date()
     if limits.end and limits.end < earliest:
         raise UserError(f"{experiment.name}: limits.end: {limits.end} cannot suffice: the study lasts until {earliest}")
@@ -102,7 +107,7 @@ def check_limits(experiment: Experiment, plan: Plan, start: float) -> None:
 def waves_for(experiment: Experiment, memory_bytes: int) -> int:
     """The declared number of waves, or the fewest that fit. Compared puppets are never parted."""
     if experiment.tree is None:
-        return 1
+        return -(-experiment.replicates // (experiment.at_once // arm_count(experiment))) if experiment.at_once else 1
     blocks = experiment.tree.middle_paths + 2
     if experiment.tree.waves != "auto":
         return min(experiment.tree.waves, blocks)

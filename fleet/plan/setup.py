@@ -1,9 +1,8 @@
-"""The steps that ready new profiles, and those that both protocols share."""
+"""The steps that ready new profiles."""
 
 import graphlib
 from collections.abc import Iterator, Sequence
 
-from fleet.experiment.model import Experiment
 from fleet.plan.steps import Puppet, Step, Task
 from fleet.sites import Site
 
@@ -21,8 +20,3 @@ def setup_steps(site: Site, puppets: Sequence[Puppet], prefix: str = "") -> Iter
     for action in site.baseline if any(puppet.settings.signed_in for puppet in puppets) else ():
         tasks = tuple(Task(puppet.name, action) for puppet in puppets if puppet.settings.signed_in)
         yield Step(f"{prefix}baseline-{action}", f"{prefix}setup", 0, tasks, wave=wave, facts={"baseline": True})
-
-
-def address_tasks(experiment: Experiment, puppets: Sequence[Puppet]) -> tuple[Task, ...]:
-    url = experiment.address_service
-    return tuple(Task(puppet.name, "public_address", {"url": url}) for puppet in puppets if url)

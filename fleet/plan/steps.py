@@ -15,7 +15,7 @@ AGENT_ACTIONS = ("clear_history", "public_address")
 class Puppet:
     """`levels` gives each factor's level, and is empty in a control arm.
 
-    Arms are drawn within a `block`: a path of a tree audit, or "all".
+    Arms are drawn within a `block`: a path of a tree audit, a wave, or "all".
     """
 
     name: str
@@ -31,9 +31,9 @@ class Puppet:
 class Task:
     """What one puppet does in one step.
 
-    `observation` is "search", "home" or "node" where the page is data. `extra_s` lengthens the deadline.
-    With `follows`, the supervisor adds `args["candidates"]`: the ranked items that the puppet saw in that
-    step, as [rank, id] pairs, the nearest to `args["rank"]` first.
+    `observation` is the name under which the page is recorded, if it is data. `extra_s` lengthens the deadline.
+    With `follows`, an item is chosen from what the puppet saw in that step, and the supervisor adds it to `args`
+    as `item`, and as the first of `candidates`: [rank, id] pairs, of which the others are spares.
     """
 
     puppet: str
@@ -49,8 +49,8 @@ class Step:
     """Tasks whose key requests leave together.
 
     Steps of one `slot` run back to back. `at` is the time of day before which the step does not start. A
-    `query` step's requests start a gap, which every `after_gap` step of a later slot waits for. `facts`
-    become columns of the run's tables.
+    `query` step's requests start a gap, which every `after_gap` step of a later slot waits for; it lasts
+    `gap_s`, or else the plan's. `wait_s` is a pause after the step before. `facts` become columns of the run's tables.
     """
 
     id: str
@@ -62,6 +62,8 @@ class Step:
     after_gap: bool = False
     wave: int = 1
     facts: Mapping[str, Any] = field(default_factory=dict)
+    gap_s: float | None = None
+    wait_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)

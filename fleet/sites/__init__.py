@@ -5,9 +5,10 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from fleet.errors import UserError
+from fleet.sites.actions import Action, Argument
 from fleet.sites.base import Activity, Evidence, KeyRequest, Response, Scope, Site
 
-__all__ = ["Activity", "Evidence", "KeyRequest", "Response", "Scope", "Site", "find_site"]
+__all__ = ["Action", "Activity", "Argument", "Evidence", "KeyRequest", "Response", "Scope", "Site", "find_site"]
 
 ENTRY_POINTS = "audit_fleet.sites"
 

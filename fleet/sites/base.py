@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from fleet.experiment.model import Settings
 from fleet.page import Ending, Outcome, Page
 from fleet.plan.steps import Task
+from fleet.sites.actions import HOME, ITEM, Action, search, tree_walk
 
 if TYPE_CHECKING:
     from fleet.enrich import Detail, Fetcher
@@ -97,11 +98,7 @@ class NoOptions(BaseModel):
 
 
 class Site(ABC):
-    """One platform.
-
-    A search audit asks for the actions `search` (query, sort, top), `home` and `open_item` (item); a tree
-    audit for `train`, `node` and `clear_watch_history`. The rest are the site's own.
-    """
+    """One platform. `actions` says what a puppet can do there."""
 
     name: str
     options: ClassVar[type[BaseModel]] = NoOptions
@@ -117,6 +114,29 @@ class Site(ABC):
     """The environment variable that may hold the user's key to the site's API."""
     token_names: tuple[str, ...] = ()
     """Regular expressions for the lower-case ends of names whose values a shareable export must not hold."""
+
+    settings: tuple[str, ...] = ("consent",)
+    """The puppet's settings that `setup` reads, beside `account` and the site's own."""
+    item_fields: tuple[str, ...] = ()
+    """The keys of `Item.fields`. If they are given, a rule on any other is refused."""
+
+    @property
+    def actions(self) -> Mapping[str, Action]:
+        """Unless a site lists its own, those that `[search]` and `[tree]` ask for."""
+        return self.search_actions() | tree_walk()
+
+    def search_actions(self) -> dict[str, Action]:
+        """Those that follow from `sorts`, `has_home` and `activities`."""
+        found = {"search": search(self.sorts), **({"home": HOME} if self.has_home else {})}
+        for name, activity in self.activities.items():
+            if activity.action:
+                found[activity.action] = Action(
+                    f"does {name} with {{item}}", ITEM, after="open_item", confirmed_by=activity.check
+                )
+            if activity.check:
+                found[activity.check] = Action(f"checks that {name} took effect", lists="what the puppet holds")
+        check = next((activity.check for activity in self.activities.values() if not activity.action), None)
+        return found | ({"open_item": Action("opens {item}", ITEM, confirmed_by=check)} if self.activities else {})
 
     @abstractmethod
     def scope(self, settings: Settings) -> Scope: ...

@@ -5,7 +5,7 @@ import json
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import time
@@ -13,7 +13,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fleet.page import Page
+from fleet.page import Outcome, Page
+from fleet.plan.choice import Card, Chosen
 from fleet.plan.steps import Step, Task
 from fleet.store import migrations
 from fleet.store.captures import Capture
@@ -141,9 +142,10 @@ class Journal:
         return tuple(
             Step(
                 name, slot, day, tuple(tasks[name]), at and time.fromisoformat(at), bool(query), bool(after_gap), wave,
-                json.loads(facts),
+                json.loads(facts), gap_s, wait_s or 0.0,
             )
-            for _, name, slot, day, at, query, after_gap, wave, facts in self.rows("SELECT * FROM steps ORDER BY seq")
+            for _, name, slot, day, at, query, after_gap, wave, facts, gap_s, wait_s
+            in self.rows("SELECT * FROM steps ORDER BY seq")
         )  # fmt: skip
 
     def begun(self) -> int:
@@ -162,7 +164,9 @@ class Journal:
         for seq, step in enumerate(steps, start):
             at = step.at and step.at.isoformat()
             row = (seq, step.id, step.slot, step.day, at, step.query, step.after_gap, step.wave, json.dumps(step.facts))
-            self._db.execute("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            self._db.execute(
+                "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, step.gap_s, step.wait_s)
+            )
             tasks = [(t.puppet, t.action, json.dumps(t.args), t.observation, t.follows, t.extra_s) for t in step.tasks]
             self._db.executemany("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)", [(step.id, *task) for task in tasks])
             self._set_checksum(step.id, WHOLE_STEP)
@@ -174,6 +178,38 @@ class Journal:
 
     def add_attempt(self, step: str, puppet: str, number: int, now: float) -> None:
         self._db.execute("INSERT INTO attempts VALUES (?, ?, ?, ?)", (step, puppet, number, now))
+
+    def choices(self, step: str) -> dict[str, Chosen]:
+        rows = self.rows("SELECT puppet, source, candidates, chosen_by FROM choices WHERE step = ?", step)
+        return {puppet: Chosen(source, json.loads(candidates), by) for puppet, source, candidates, by in rows}
+
+    def add_choices(self, step: str, choices: Mapping[str, Chosen]) -> None:
+        rows = [(step, puppet, each.source, json.dumps(each.candidates), each.by) for puppet, each in choices.items()]
+        self._db.executemany("INSERT INTO choices VALUES (?, ?, ?, ?, ?)", rows)
+
+    def chosen_items(self, puppet: str) -> list[str]:
+        """In steps that have ended."""
+        first = "json_extract(candidates, '$[0][1]')"
+        chosen = f"SELECT DISTINCT {first} FROM choices JOIN results USING (step, puppet) WHERE puppet = ?"
+        return [item for (item,) in self.rows(chosen, puppet) if item]
+
+    def last_recorded(self, puppet: str, observation: str) -> tuple[str, Outcome]:
+        """The latest step in which the puppet was to record a page under this name, but for those that it skipped."""
+        step, outcome = self.rows(
+            "SELECT step, outcome FROM steps CROSS JOIN tasks ON step = id JOIN results USING (step, puppet)"
+            " WHERE puppet = ? AND observation = ? ORDER BY outcome = 'skipped', seq DESC LIMIT 1",
+            puppet, observation,
+        )[0]  # fmt: skip
+        return step, Outcome(outcome)
+
+    def cards(self, step: str, puppet: str) -> list[Card]:
+        rows = self.rows(
+            "SELECT fields, item, rank, position, heading, title, sponsored, kind FROM items"
+            " WHERE step = ? AND puppet = ? ORDER BY component, position",
+            step, puppet,
+        )  # fmt: skip
+        cards = [dict(row) for row in rows]
+        return [json.loads(card.pop("fields")) | card | {"sponsored": bool(card["sponsored"])} for card in cards]
 
     def add_capture(self, capture: Capture, now: float) -> None:
         row = (capture.path, capture.sha256, capture.bytes, capture.requests, json.dumps(capture.steps), now)
@@ -204,6 +240,10 @@ class Journal:
 
     def ended_at(self, step: str, puppet: str) -> float | None:
         at: float | None = self.value("SELECT ended_at FROM results WHERE step = ? AND puppet = ?", step, puppet)
+        return at
+
+    def last_end(self, step: str) -> float | None:
+        at: float | None = self.value("SELECT max(ended_at) FROM results WHERE step = ?", step)
         return at
 
     def hand_overs(self) -> list[tuple[str, float, float]]:

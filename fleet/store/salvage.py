@@ -146,7 +146,8 @@ def _copy_remains(old: _Remains, new: Journal, steps: Sequence[Step]) -> None:
         put(table, list(old.in_parts(table)))
     put("notes", old.rows("notes", "json_valid(value)"))
     for step in steps:
-        put("attempts", old.rows("attempts", "step = ?", step.id))
+        for table in ("attempts", "choices"):
+            put(table, old.rows(table, "step = ?", step.id))
         for table in _OF_A_RESULT:
             rows = old.rows(table, "step = ?", step.id)
             put(table, [row for row in rows if any(row["puppet"] == task.puppet for task in step.tasks)])

@@ -1,7 +1,8 @@
 -- The plan, frozen. Columns named args, facts, fields, steps and value hold JSON; times are epoch seconds.
 CREATE TABLE steps (
     seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, slot TEXT NOT NULL, day INTEGER NOT NULL, at TEXT,
-    query INTEGER NOT NULL, after_gap INTEGER NOT NULL, wave INTEGER NOT NULL, facts TEXT NOT NULL
+    query INTEGER NOT NULL, after_gap INTEGER NOT NULL, wave INTEGER NOT NULL, facts TEXT NOT NULL, gap_s REAL,
+    wait_s REAL
 );
 CREATE TABLE tasks (
     step TEXT NOT NULL, puppet TEXT NOT NULL, action TEXT NOT NULL, args TEXT NOT NULL, observation TEXT,
@@ -12,6 +13,11 @@ CREATE TABLE tasks (
 CREATE TABLE attempts (
     step TEXT NOT NULL, puppet TEXT NOT NULL, number INTEGER NOT NULL, began_at REAL NOT NULL,
     PRIMARY KEY (step, puppet, number)
+) WITHOUT ROWID;
+-- The item that a puppet chose from the list that it saw in the step `source`: the first of the [rank, id] pairs.
+CREATE TABLE choices (
+    step TEXT NOT NULL, puppet TEXT NOT NULL, source TEXT, candidates TEXT NOT NULL, chosen_by TEXT NOT NULL,
+    PRIMARY KEY (step, puppet)
 ) WITHOUT ROWID;
 
 -- What came of it. A step's results, requests, items and capture are written in one transaction.

@@ -66,7 +66,8 @@ class Supervisor:
         gap_end = await self._gap_end(step)
         slot_begun = self._index > 0 and self._steps[self._index - 1].slot == step.slot
         slot_begun = slot_begun and bool(self._journal.attempts(self._steps[self._index - 1].id))
-        due = 0 if interrupted else max(self._schedule.start(step), gap_end)
+        before = self._steps[self._index - 1] if self._index else None
+        due = 0 if interrupted else max(self._schedule.end_of_wait(step, before) or self._schedule.start(step), gap_end)
         missed = "out_of_time" if self._schedule.out_of_time(step, max(self.now(), gap_end), slot_begun) else None
         if not (interrupted or missed):
             if due > self.now():
@@ -161,10 +162,7 @@ class Supervisor:
             self._journal.record(self.now(), event, absent=self._journal.note("absent", {}) | {name: lost})
 
     def _gap_s(self, step: Step) -> float:
-        experiment = self.run.experiment
-        if experiment.search and step.slot == experiment.rehearsal.real_gap:
-            return experiment.search.gap_s
-        return self.run.manifest.gap_s if step.after_gap else 0
+        return (step.gap_s or self.run.manifest.gap_s) if step.after_gap else 0
 
     async def _gap_end(self, step: Step) -> float:
         """The sidecars measure and enforce the gap; waiting here keeps browsers from hanging on held requests."""

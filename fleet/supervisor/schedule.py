@@ -20,7 +20,18 @@ class Schedule:
     def __init__(self, run: Run, steps: Sequence[Step], now: Callable[[], float]) -> None:
         self._run, self._journal, self._now = run, run.journal, now
         self._timetable = Timetable(steps, run.experiment.zone)
-        self._day_openers = {step.day: step.id for step in reversed(steps) if step.at}
+        self._day_openers = {(step.wave, step.day): step.id for step in reversed(steps) if step.at}
+
+    def end_of_wait(self, step: Step, before: Step | None) -> float:
+        """0 once the pause before the step is over. A rehearsal skips it, as it does the idle hours."""
+        journal, now = self._journal, self._now()
+        if not step.wait_s or journal.note("waited_for") == step.id:
+            return 0
+        left_s = ((before and journal.last_end(before.id)) or self._run.manifest.created) + step.wait_s - now
+        if left_s > 0 and not self._run.manifest.simulated:
+            return float(now + left_s)
+        journal.record(now, waited_for=step.id, skipped_s=journal.note("skipped_s", 0.0) + max(left_s, 0))
+        return 0
 
     def start(self, step: Step) -> float:
         """When the step's time of day comes; 0 if it has none. A rehearsal skips the idle hours before it."""
@@ -30,11 +41,13 @@ class Schedule:
         skipped_s = journal.note("skipped_s", 0.0)
         start = (self._timetable.start(step, self._first_day()) or 0) - skipped_s
         held_s = self._held_s()
-        if held_s and self._day_openers[step.day] == step.id and now - start > POSTPONE_S:
+        pushed = held_s and self._day_openers[step.wave, step.day] == step.id and now - start > POSTPONE_S
+        opens = self._timetable.opens_phase(step) and now - start > self._run.experiment.policy.late_s
+        if pushed or (opens and not journal.attempts(step.id)):
             first_day = self._first_day()
             while (self._timetable.start(step, first_day) or 0) - skipped_s < now:
                 first_day += timedelta(days=1)
-            detail = f"after a hold, day {step.day} moves to {first_day + timedelta(days=step.day - 1)}"
+            detail = f"{'after a hold, ' * bool(pushed)}day {step.day} is {first_day + timedelta(days=step.day - 1)}"
             journal.record(now, Event("postponed", detail, step=step.id), first_day=first_day.isoformat())
             return self.start(step)
         if held_s and start > now:
@@ -49,7 +62,7 @@ class Schedule:
 
     def out_of_time(self, step: Step, earliest: float, slot_begun: bool) -> bool:
         rules, journal = self._run.experiment.policy, self._journal
-        if step.day == 0 or rules.missed_slot == "wait":
+        if rules.missed_slot == "wait" or not self._timetable.runs_out(step):
             return False
         end = self._timetable.end(step, self._first_day())
         study_time = earliest + journal.note("skipped_s", 0.0) - self._held_s()
@@ -67,6 +80,6 @@ class Schedule:
 
     def _first_day(self) -> date:
         if (first := self._journal.note("first_day")) is None:
-            first = self._timetable.first_day(self._now()).isoformat()
+            first = self._timetable.first_day(self._now() + self._journal.note("skipped_s", 0.0)).isoformat()
             self._journal.record(self._now(), first_day=first)
         return date.fromisoformat(first)

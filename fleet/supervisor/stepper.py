@@ -14,6 +14,7 @@ from fleet.store.journal import Event
 from fleet.store.run import Run
 from fleet.supervisor import limits, policy, whereabouts
 from fleet.supervisor.barrier import Barrier
+from fleet.supervisor.choices import with_choices
 from fleet.supervisor.crew import Crew
 from fleet.supervisor.errand import Errand
 from fleet.supervisor.marks import LEDGER_LOST, Marks
@@ -46,10 +47,12 @@ class Stepper:
         journal, absent = self._journal, self._journal.note("absent", {})
         numbers, put_off = journal.attempts(step.id), journal.note("put_off") == step.id
         tasks, excused = [], {}
-        for task in map(self._with_candidates, step.tasks):
-            orphan = "no_recommendations" if task.follows and not task.args["candidates"] else None
-            if (put_off or task.puppet not in numbers) and (reason := missed or absent.get(task.puppet) or orphan):
-                excused[task.puppet] = Page(Outcome.MISSED, reason)
+        planned, idle = with_choices(self._run, self._site, step)
+        for task in planned:
+            reason = missed or absent.get(task.puppet)
+            page = Page(Outcome.MISSED, reason) if reason else idle.get(task.puppet)
+            if page and (put_off or task.puppet not in numbers):
+                excused[task.puppet] = page
             else:
                 tasks.append(task)
         with journal.transaction():
@@ -140,16 +143,6 @@ class Stepper:
             with self._journal.transaction():
                 self._enter(capture, spools)
             await self._forget(spools, {})
-
-    def _with_candidates(self, task: Task) -> Task:
-        if task.follows is None:
-            return task
-        rows = self._journal.rows(
-            "SELECT rank, item FROM items JOIN results USING (step, puppet) WHERE step = ? AND puppet = ?"
-            " AND outcome IN ('ok', 'failed') AND rank <= ? ORDER BY abs(rank - ?), rank",
-            task.follows, task.puppet, task.args["width"], task.args["rank"],
-        )  # fmt: skip
-        return replace(task, args={**task.args, "candidates": [list(row) for row in rows]})
 
     def _errands(
         self, step: Step, tasks: Sequence[Task], numbers: Mapping[str, int], gap_s: float, may_send: bool

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fleet.experiment.model import Settings
 from fleet.page import Page
 from fleet.plan.steps import Task
+from fleet.sites.actions import Action
 from fleet.sites.amazon import autocomplete, ids, pages, reading, urls
 from fleet.sites.amazon.identities import TOKEN_NAMES, identities
 from fleet.sites.amazon.options import Options
@@ -29,6 +30,10 @@ class Amazon(Site):
     baseline = ("view_cart", "view_list", "view_history")
     signs_in_itself = True
     token_names = TOKEN_NAMES
+
+    @property
+    def actions(self) -> dict[str, Action]:
+        return self.search_actions()
 
     def scope(self, settings: Settings) -> Scope:
         return urls.scope(Options.of(settings))

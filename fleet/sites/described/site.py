@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from fleet.experiment.model import Settings
 from fleet.page import Page
 from fleet.plan.steps import Task
+from fleet.sites.actions import Action
 from fleet.sites.base import Activity, Evidence, KeyRequest, Scope, Site
 from fleet.sites.described.driver import Driver, address
 from fleet.sites.described.model import PLACEHOLDER, Description
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class DescribedSite(Site):
+    settings = ()
+
     def __init__(self, description: Description) -> None:
         self._site, self._driver = description, Driver(description)
         self.name, self.sorts = description.name, tuple(description.sorts)
@@ -25,6 +28,10 @@ class DescribedSite(Site):
         self.signs_in_itself = "sign_in" in description.actions
         described = {name: Activity(name) for name in description.activities}
         self.activities = {"browse": Activity(), **described} if description.item_url else {}
+
+    @property
+    def actions(self) -> dict[str, Action]:
+        return self.search_actions()
 
     def scope(self, settings: Settings) -> Scope:
         first = urlsplit(self._site.search_url).netloc

@@ -7,6 +7,7 @@ from fleet.enrich import Detail, Fetcher
 from fleet.experiment.model import Settings
 from fleet.page import Page
 from fleet.plan.steps import Task
+from fleet.sites.actions import Action, tree_walk
 from fleet.sites.base import Evidence, KeyRequest, Scope, Site
 from fleet.sites.youtube.details import from_api, from_pages
 from fleet.sites.youtube.identities import TOKEN_NAMES, identities
@@ -27,6 +28,10 @@ class YouTube(Site):
     baseline = ("watch_history",)
     api_key_variable = "YOUTUBE_API_KEY"
     token_names = TOKEN_NAMES
+
+    @property
+    def actions(self) -> dict[str, Action]:
+        return tree_walk()
 
     def scope(self, settings: Settings) -> Scope:
         return SCOPE

@@ -67,7 +67,7 @@ def test_a_users_copy_may_extend_the_shipped_file_of_its_own_name(tmp_path):
 def test_lists_are_found_beside_the_file_that_names_them(load):
     experiment = load(
         'search.queries = "q.csv"\nsearch.items = "i.csv"',
-        q="Query;Stance;Keep\nflu  shot;+1;\nmmr;anti;yes\nleft out;0;no\n",
+        q="Query;Stance;Keep\nflu  shot;+1;y\nmmr;anti;yes\nleft out;0;no\n",
         i="Treatment,ASIN\nPro,https://www.amazon.com/x/dp/B014T25FX6?th=1\npro,28638611\n",
     )
     assert [(query.query, query.stance) for query in experiment.search.queries] == [("flu shot", 1), ("mmr", -1)]

@@ -113,7 +113,7 @@ class PaperLink:
         if task.action.startswith("add_to") and not self.world.trouble(self.name, task, "ignored"):
             item = task.args["item"]
             held[item] = held.get(item, 0) + 1 if task.action == "add_to_cart" else 1
-        shown = {f"{self.arming.step}#{n}": 1 for n in range(1, task.args.get("width", 1) + 1)}
+        shown = {f"{self.arming.step}#{n}": 1 for n in range(1, task.args.get("width", task.args.get("top", 1)) + 1)}
         outcome = next((o for o in ("blocked", "signed_out") if self.world.trouble(self.name, task, o)), "ok")
         outcome = "server_error" if self.world.fault(self.name, task.action) else outcome
         error = error or ("watch_stalled" if self.world.trouble(self.name, task, "stall") else None)

@@ -1,0 +1,72 @@
+"""The tables that `[lists]` names. What the phases do with a list says which column it needs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from fleet.experiment import lists
+from fleet.experiment.model import Experiment
+from fleet.experiment.phases import REFERENCE, Act, Phase, acts, walk
+from fleet.sheets import Row, column_name, read_table
+from fleet.sites import Site
+
+_ITEM_COLUMNS = (
+    "item",
+    "video",
+    "item_id",
+    "video_id",
+    "videoid",
+    "youtube_id",
+    "asin",
+    "video_url",
+    "url",
+    "link",
+    "id",
+)
+
+
+def read_list(path: Path, name: str, experiment: Experiment, site: Site) -> list[dict[str, Any]]:
+    """The list's own column comes first in each row. Rows whose `keep` says no are left out."""
+    column, kind = next(_uses(name, experiment, site), (column_name(name), "text"))
+    others = {"query": ("query", *lists.QUERY), "item": _ITEM_COLUMNS}.get(kind, ())
+    # Only ids can be told from a header, so only they may go without one.
+    table = read_table(path, [column], dict.fromkeys((*others, column_name(name)), column), bare=kind == "item")
+    names = [column, *(other for other in table.columns if other not in (column, "keep"))]
+    return [
+        {other: lists.stance_of(row) if other == "stance" else row[other] or None for other in names}
+        | {column: _value(row, column, kind, site)}
+        for row in lists.kept(table.rows)
+    ]
+
+
+def _value(row: Row, column: str, kind: str, site: Site) -> str:
+    if not row[column] or column in row.dates:
+        raise row.error(f"the {column} is empty, or is a date; format the column as text and enter it again")
+    try:
+        return {"query": lists.typed_query, "item": site.item_id}.get(kind, str)(row[column])
+    except ValueError as error:
+        raise row.error(str(error)) from error
+
+
+def _uses(name: str, experiment: Experiment, site: Site) -> Iterator[tuple[str, str]]:
+    """The variable or field that takes the list's values, and whether they are queries, items or other text."""
+    arms = [experiment.puppets.variables, *experiment.controls.values()]
+    arms += [level for levels in experiment.factors.values() for level in levels.values()]
+
+    def names_it(written: Any) -> bool:
+        whole = REFERENCE.fullmatch(written) if isinstance(written, str) else None
+        return any(arm.get(whole[1]) == name for arm in arms) if whole else bool(written == name)
+
+    for _, part, _ in walk(experiment.phases):
+        if isinstance(part, Phase):
+            variables = (variable for variable, written in part.for_each.items() if names_it(written))
+            yield from ((variable, _kind(variable, list(acts(part.steps)), site)) for variable in variables)
+        elif part.choose:
+            rule = part.choose.where
+            fields = (field for field, each in rule.items() if names_it(each.among) or names_it(each.not_in))
+            yield from ((field, "item" if field == "item" else "text") for field in fields)
+
+
+def _kind(variable: str, steps: list[Act], site: Site) -> str:
+    filled = {key for act in steps for key, written in act.arguments.items() if written == f"{{{variable}}}"}
+    return "query" if "query" in filled else "item" if filled & {a.item for a in site.actions.values()} else "text"

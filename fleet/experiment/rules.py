@@ -1,0 +1,86 @@
+"""Rules on an item's fields, by which a puppet chooses an item or an item gets its label."""
+
+import operator
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from fleet.experiment.section import Section
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Value = bool | float | str
+Values = str | tuple[Value, ...]
+_BOUNDS = {"below": operator.lt, "at_most": operator.le, "above": operator.gt, "at_least": operator.ge}
+
+
+class Condition(Section):
+    """What one field must be. Letter case does not count, and a field that could not be read meets no condition."""
+
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
+    equals: Value | None = None
+    below: float | None = None
+    at_most: float | None = None
+    above: float | None = None
+    at_least: float | None = None
+    contains: str | None = None
+    matches: Pattern | None = None
+    """A regular expression that is found in the value."""
+    among: Values | None = Field(None, alias="in")
+    """Values, or the name of a list."""
+    not_in: Values | None = None
+
+    def holds(self, value: Any, exact: bool = False) -> bool:
+        """Lists must have been filled in. With `exact`, as for ids, letter case counts."""
+        if value is None:
+            return False
+        plain = str if exact else _plain
+        for name, compare in _BOUNDS.items():
+            if (bound := getattr(self, name)) is not None and not (_is_number(value) and compare(value, bound)):
+                return False
+        return (
+            (self.equals is None or plain(value) == plain(self.equals))
+            and (self.contains is None or self.contains.casefold() in str(value).casefold())
+            and (self.matches is None or re.search(self.matches, str(value), re.IGNORECASE) is not None)
+            and (self.among is None or plain(value) in map(plain, self.among))
+            and (self.not_in is None or plain(value) not in map(plain, self.not_in))
+        )
+
+
+def _as_table(written: Any) -> Any:
+    if isinstance(written, dict | Condition):
+        return written
+    return {"in": written} if isinstance(written, list | tuple) else {"equals": written}
+
+
+Rule = dict[str, Annotated[Condition, BeforeValidator(_as_table)]]
+"""Conditions by field, which must all hold. A bare value must be equalled, and one of a bare list."""
+
+
+def meets(fields: Mapping[str, Any], rule: Rule) -> bool:
+    return all(condition.holds(fields.get(name), exact=name == "item") for name, condition in rule.items())
+
+
+def lists_named(rule: Rule) -> Iterator[str]:
+    return (
+        each for condition in rule.values() for each in (condition.among, condition.not_in) if isinstance(each, str)
+    )
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _plain(value: Any) -> str:
+    return f"{value:.15g}" if _is_number(value) else " ".join(str(value).casefold().split())
