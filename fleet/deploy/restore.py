@@ -1,5 +1,6 @@
 """`fleet restore`: a backup becomes the run, and no step that the original may have taken is taken again."""
 
+import io
 import shutil
 import tempfile
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from fleet.deploy.archive import PROFILES, RUN, SECRETS, Archive, Header, Position, opened
 from fleet.engines import appliance, layout, started
-from fleet.engines.profiles import open_profiles
+from fleet.engines.profiles import File, Owner, open_profiles
 from fleet.engines.started import MOVED, PURGED, SUCCESSOR, Started
 from fleet.errors import UserError
 from fleet.page import Outcome, Page
@@ -140,12 +141,19 @@ def _put_profiles(
         )
     if not (in_place and (record.state / SECRETS).exists()):  # Those that are here may have been amended since.
         Private.model_validate_json(archive.zip.read(SECRETS)).save(record.state)
+    # A real site forgets nothing when profiles go back, so neither does a stand-in whose log is kept.
+    site = Owner("stand-in")
+    kept: list[File] = []
+    if in_place and site in profiles.present():
+        profiles.read(site, lambda file: kept.append((file[0], file[1], io.BytesIO(file[2].read()))))
     # The run counts as purged from here on, so a restore that is cut short cannot be resumed, only repeated.
     appliance.down(record.engine, record.id, record.state, purge=True)
     if subnet := archive.header.subnet:
         write_whole(record.state / layout.SUBNET, subnet.encode(), mode=OWNER_ONLY)
     for owner in profiles.owners:
-        if any(archive.files(f"{PROFILES}/{owner.path}")):
+        if owner == site and kept:
+            profiles.write(owner, kept)
+        elif any(archive.files(f"{PROFILES}/{owner.path}")):
             profiles.write(owner, archive.files(f"{PROFILES}/{owner.path}"))
 
 
@@ -153,9 +161,10 @@ def _enter(run: Run, header: Header, skipped: Sequence[Step], level: bool) -> st
     journal, now = run.journal, time.time()
     said = f"from the backup of {_when(header)}"
     if forgotten := journal.ended() - header.position.ended:
-        said += f"; the profiles lack the {forgotten} steps taken since"
+        said += f"; steps taken since, which the profiles lack: {forgotten}"
     if skipped:
-        said += f"; {len(skipped)} steps ({skipped[0].id} to {skipped[-1].id}) may have been taken and count as missed"
+        span = " to ".join(dict.fromkeys((skipped[0].id, skipped[-1].id)))
+        said += f"; steps that may have been taken, and count as missed: {len(skipped)} ({span})"
     absent = {name: why for name, why in journal.note("absent", {}).items() if why not in (PROFILE_LOST, LEDGER_LOST)}
     # A step that was cut short may have left a capture that the journal never entered.
     for path in [path for step in skipped[:1] for path in run.folder.glob(f"captures/*/{step.id}.warc.zst")]:

@@ -57,6 +57,9 @@ class Engine(ABC):
     def stop_all(self) -> None:
         """Stop every pair and the stand-in."""
 
+    def thaw(self) -> None:  # noqa: B027
+        """Let go whatever a backup froze for its copy, in case that was killed. Some engines have no backups."""
+
     @abstractmethod
     def versions(self) -> dict[str, str]:
         """What identifies the machinery, for the manifest: the engine, and the image where there is one."""

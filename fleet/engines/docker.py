@@ -109,6 +109,10 @@ class DockerEngine(Engine):
     def stop_all(self) -> None:
         stop_roles(self._api, self._run_id, ("puppet", "sidecar", "stand-in"))
 
+    def thaw(self) -> None:
+        for container in self._api.containers(filters={"label": f"{daemon.RUN}={self._run_id}", "status": "paused"}):
+            self._api.unpause(container["Id"])
+
     def versions(self) -> dict[str, str]:
         return {
             "engine": "docker",

@@ -9,7 +9,7 @@ from typing import Any
 
 from fleet.engines import layout
 from fleet.engines.base import Engine, Pair, PairSpec, Role
-from fleet.engines.processes import Process, stop, under
+from fleet.engines.processes import Process, stop, thaw_under, under
 
 
 def loopback_subnet(state_folder: Path) -> IPv4Network:
@@ -53,6 +53,9 @@ class LocalEngine(Engine):
         for role in ("puppet", "sidecar"):
             stop(process for process in under(self._state_folder / "pairs") if process.folder.name == role)
         stop([self._stand_in])
+
+    def thaw(self) -> None:
+        thaw_under(self._state_folder)
 
     def versions(self) -> dict[str, str]:
         return {"engine": "local", "python": platform.python_version(), "platform": platform.platform()}

@@ -122,6 +122,13 @@ def under(folder: Path) -> list[Process]:
     return [Process(each) for each in {own for _, own in _marked() if own.is_relative_to(folder)}]
 
 
+def thaw_under(folder: Path) -> None:
+    for process, own in _marked():
+        if own.is_relative_to(folder):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
 def _marked() -> Iterator[tuple[psutil.Process, Path]]:
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error):

@@ -66,8 +66,11 @@ class Controls:
         """For a backup: answers between two steps, and starts no other until the caller hangs up."""
         response = web.StreamResponse()
         async with self._service.supervisor.busy:
-            await response.prepare(request)
-            await asyncio.sleep(LONGEST_STILL_S)
+            try:
+                await response.prepare(request)
+                await asyncio.sleep(LONGEST_STILL_S)
+            finally:
+                await asyncio.to_thread(self._service.crew.engine.thaw)
         return response
 
     async def _login(self, request: web.Request) -> web.Response:

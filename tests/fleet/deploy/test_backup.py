@@ -1,14 +1,19 @@
 import json
 import shutil
+import signal
+import subprocess
+import sys
 import time
 import zipfile
 
+import psutil
 import pytest
 
 from fleet.deploy import down
 from fleet.deploy.backup import backup
 from fleet.deploy.restore import restore
-from fleet.engines import appliance
+from fleet.engines import appliance, daemon
+from fleet.engines.processes import under
 from fleet.errors import UserError
 from fleet.store.run import Run, read_manifest
 
@@ -120,6 +125,19 @@ controls = {}
 search = { days = 1, items_per_treatment = 1, sorts = ["featured"] }
 queries = 2
 """
+KILLED_WHILE_COPYING = """
+import os, docker, psutil
+from fleet.cli import main
+psutil.Process.resume = docker.APIClient.unpause = lambda *_: os.kill(os.getpid(), 9)
+main()
+"""
+
+
+def frozen(engine, run_id, states):
+    if engine == "docker":
+        return daemon.connect().containers(filters={"label": f"{daemon.RUN}={run_id}", "status": "paused"})
+    members = [member for process in under(states) for member in process.members()]
+    return [member for member in members if member.status() == psutil.STATUS_STOPPED]
 
 
 @pytest.mark.browser
@@ -142,6 +160,10 @@ def test_a_running_study_goes_on_from_its_backup_on_another_machine(engine, stud
                 time.sleep(0.1)
             # Paused, so that the short study is not over before the second backup.
             succeeds("pause")
+            killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_COPYING, "backup", old, file], check=False)
+            assert killed.returncode == -signal.SIGKILL
+            while frozen(engine, run_id, tmp_path / "old state"):
+                time.sleep(0.1)
             succeeds("backup", old, file)
             assert "is still up" in fleet("restore", file, "--run", new).stderr
             first = run.journal.ended()
