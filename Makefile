@@ -36,7 +36,7 @@ test-long: tools ## Run the slow tests that `make test` leaves out
 
 tools: $(READY)
 	@bash .ci/system-packages
-	@$(BIN)/python -m fleet.engines
+	@$(BIN)/python -m fleet.deploy
 
 lint: $(READY) ## Check style, types and the rules on imports
 	$(BIN)/ruff check .

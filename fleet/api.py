@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.measures.nodes import node_measures
 from analysis.measures.scores import page_scores
 from analysis.study import Study
-from fleet import tables
 from fleet.errors import UserError
+from fleet.results import tables
 
 __all__ = ["RunData", "UserError", "open_run"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from fleet.engines import appliance
+from fleet.deploy import fleets
 from fleet.store.private import private_folder
 from fleet.store.run import MANIFEST, read_manifest
 
@@ -63,4 +63,4 @@ def study_files(tmp_path):
     yield write
     if (run / MANIFEST).exists():
         manifest = read_manifest(run)
-        appliance.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
+        fleets.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fleet.clusters import catch_up
+from fleet.deploy.clusters import catch_up
 from fleet.errors import UserError
 
 

@@ -20,7 +20,7 @@ def command(
     """Write the report of a run, or one report of several."""
     from analysis.report import words
     from analysis.report.document import SIMULATED
-    from fleet.reporting import write_report
+    from fleet.export.report import write_report
 
     index = write_report(runs, out, resamples, seed, final)
     summary = json.loads(index.with_name("summary.json").read_bytes())

@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Copy a run between two steps, with its profiles and passwords, so that `fleet restore` can go on with it."""
     from fleet.deploy.backup import backup
-    from fleet.engines.started import recorded
+    from fleet.deploy.started import recorded
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # A browser that is frozen for its copy must be let go.
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))

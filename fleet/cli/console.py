@@ -15,7 +15,7 @@ def command(
     live: Annotated[bool, typer.Option("--live", help="Browse the real site, not the stand-in.")] = False,
 ) -> None:
     """Open a Python prompt with a selenium-wire driver, on a throwaway profile behind a sidecar."""
-    from fleet.console.session import open_console
+    from fleet.doctor.console.session import open_console
     from fleet.experiment.load import load_experiment, shipped_experiments
 
     if live and not experiment:

@@ -19,7 +19,7 @@ def command(
     """Check the machine, and have a spare puppet try each kind of step. Exits with 1 on a failure."""
     from fleet.doctor.checkup import checkup
     from fleet.experiment.load import load_experiment
-    from fleet.traffic.text import inert
+    from fleet.export.traffic.text import inert
 
     written, say = load_experiment(experiment) if experiment else None, partial(typer.echo, err=True)
     if written and not live:

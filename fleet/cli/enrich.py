@@ -28,16 +28,17 @@ def command(
     from rich.console import Console
     from rich.progress import Progress
 
+    from fleet.agent.throwaway import Fence
+    from fleet.deploy import fleets
+    from fleet.deploy.readiness import read_authority
     from fleet.doctor.target import live_target
-    from fleet.engines import appliance, open_engine
-    from fleet.enrich import enrich
-    from fleet.readiness import read_authority
+    from fleet.engines import open_engine
+    from fleet.enrichment.details import enrich
     from fleet.rehearsal.serve import running
     from fleet.sites import find_site
-    from fleet.spare import Fence
     from fleet.store.run import Run
-    from fleet.target import Target
     from fleet.wire.authority import new_authority
+    from fleet.wire.target import Target
 
     with Run(run) as opened, ExitStack() as stack:
         experiment, manifest = opened.experiment, opened.manifest
@@ -55,10 +56,10 @@ def command(
         if not key:
             if engine == "kubernetes":
                 raise UserError("--engine: the spare puppet runs on this machine, so give docker or local")
-            kind, name = appliance.choose_engine(engine, console.out), f"enrich-{secrets.token_hex(4)}"
+            kind, name = fleets.choose_engine(engine, console.out), f"enrich-{secrets.token_hex(4)}"
             if live and kind == "local" and not engine:
                 raise UserError("live pages need Docker to fence the puppet in; `--engine local` runs without that")
-            stack.callback(appliance.down, kind, name, folder, purge=True)
+            stack.callback(fleets.down, kind, name, folder, purge=True)
             pairs = open_engine(kind, name, folder, folder, live)
             spare = Fence(pairs, 0, experiment, secrets.token_urlsafe(), new_authority())
         if live:

@@ -23,8 +23,8 @@ def command(
     ] = False,
 ) -> None:
     """Write a run's tables, scores included, as CSV or Parquet."""
-    from fleet.export import export_run
-    from fleet.share.bundle import LIMITS, export_shareable
+    from fleet.export.share.bundle import LIMITS, export_shareable
+    from fleet.export.tables import export_run
 
     if shareable:
         print(*export_shareable(run, out or run / "shareable", form.value), sep="\n")

@@ -14,8 +14,8 @@ def command(
     template: Annotated[str, typer.Option(help="search, trees or site.")] = "search",
 ) -> None:
     """Start a study: a commented experiment, the lists that it names, and a JSON Schema for editors."""
-    from fleet.engines.assets import asset
     from fleet.experiment.schema import file_schema
+    from fleet.files.assets import asset
 
     templates = {path.name: path for path in (asset("schedules") / "templates").iterdir()}
     if template not in templates:

@@ -14,7 +14,7 @@ def command(
     """Serve the page on which people label a run's items, in an order that makes them a sample."""
     import asyncio
 
-    from fleet.labels.server import Labelling, serve
+    from fleet.labelling.server import Labelling, serve
 
     def announce(url: str) -> None:
         print(f"Labelling: {url}\nEach label is saved as it is given. Ctrl-C stops the page.", flush=True)

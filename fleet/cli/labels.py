@@ -44,7 +44,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add labels to a run: all of them or, if a row is wrong, none."""
-    from fleet.labels.exchange import import_labels
+    from fleet.labelling.exchange import import_labels
 
     done = import_labels(_book(run), source, maps or (), author)
     if as_json:
@@ -66,12 +66,12 @@ def import_(
 def export(run: RunFolder, out: Annotated[Path, typer.Argument(help="A new .csv, .tsv or .xlsx file.")]) -> None:
     """Write everyone's labels, after an empty row for each item that has none, in the order to label them."""
     from analysis.labelling.design import MINIMUM
-    from fleet.labels.cards import read_cards
-    from fleet.labels.exchange import COLUMNS, export_rows
-    from fleet.labels.priority import Priority
-    from fleet.sheets import check_new, write_table
+    from fleet.files.sheets import check_new, write_table
+    from fleet.labelling.cards import read_cards
+    from fleet.labelling.exchange import COLUMNS, export_rows
+    from fleet.labelling.priority import Priority
+    from fleet.results.tables import load_study
     from fleet.store.run import Run
-    from fleet.tables import load_study
 
     check_new(out)
     with Run(run) as opened:
@@ -88,9 +88,9 @@ def export(run: RunFolder, out: Annotated[Path, typer.Argument(help="A new .csv,
 @command.command()
 def status(run: RunFolder, as_json: AsJson = False) -> None:
     """Say how much is labelled, what more labels would add, and how well people and the model agree."""
-    from fleet.labels.priority import Priority
+    from fleet.labelling.priority import Priority
     from fleet.labels.quality import agreement, model_check
-    from fleet.tables import load_study
+    from fleet.results.tables import load_study
 
     book, priority = _book(run), Priority(load_study(run))
     tally = book.tally()
@@ -125,8 +125,8 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Have a local model learn from people's labels and suggest the rest. They do not count until accepted."""
-    from fleet.labels import suggest
-    from fleet.labels.cards import read_cards
+    from fleet.labelling import suggest
+    from fleet.labelling.cards import read_cards
     from fleet.labels.quality import model_check
     from fleet.labels.store import Act
     from fleet.store.run import Run
@@ -171,7 +171,7 @@ def _print_check(check: "ModelCheck") -> None:
 @command.command()
 def accept(run: RunFolder) -> None:
     """Use the model's labels where people have given none. Estimates correct them by the sample from the queue."""
-    from fleet.labels import exchange
+    from fleet.labelling import exchange
 
     print(f"{exchange.accept(_book(run)):,} model-labelled items now count. `fleet analyze` writes the report anew.")
 
@@ -179,6 +179,6 @@ def accept(run: RunFolder) -> None:
 @command.command()
 def withdraw(run: RunFolder, author: Annotated[str, typer.Argument(help="A person, a model, or file:NAME.")]) -> None:
     """Take back all of one author's labels. They stay in the run's history."""
-    from fleet.labels import exchange
+    from fleet.labelling import exchange
 
     print(f"Took back the labels of {exchange.withdraw(_book(run), author):,} items.")

@@ -21,7 +21,7 @@ def command(
     """Write an experiment's queries, items, videos and accounts as they were read. Passwords and keys are left out."""
     from fleet.curation.listing import lists_of
     from fleet.experiment.load import load_experiment
-    from fleet.sheets import check_new, write_table
+    from fleet.files.sheets import check_new, write_table
 
     tables = {out / f"{name}.{form}": table for name, table in lists_of(load_experiment(experiment)).items()}
     for path in tables:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fleet.limited import read_limited
+from fleet.files.limited import read_limited
 from fleet.page import Item, ItemList, Page
 
 MAX_MB = 32

@@ -9,6 +9,6 @@ def command(
     run: RunOption = None, reason: Annotated[str | None, typer.Option(help="Why, for the journal.")] = None
 ) -> None:
     """Start no further step until `fleet resume`. The browsers stay open."""
-    from fleet.monitoring.client import under_way
+    from fleet.deploy.client import under_way
 
     print(under_way(run).ask("pause", reason=reason))

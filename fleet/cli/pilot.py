@@ -17,8 +17,8 @@ def command(
     """Search each query once with one new, signed-out puppet, to find the items to label and to treat with."""
     from fleet.curation.draft import Draft
     from fleet.curation.pilot import pilot_of
-    from fleet.launch import Mode
-    from fleet.up import up
+    from fleet.deploy.launch import Mode
+    from fleet.deploy.up import up
 
     pilot = pilot_of(Draft(experiment).load(), run)
     raise typer.Exit(up(pilot, Mode(live=live, full=not live), run, engine, amend, detach))

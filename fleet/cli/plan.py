@@ -18,13 +18,13 @@ def command(
 
     from analysis.inference.declared import digest
     from analysis.inference.verdict import verdict
+    from fleet.deploy.readiness import missing_for_live
     from fleet.experiment.load import load_experiment
     from fleet.experiment.planned import planned
     from fleet.experiment.short import shortened
     from fleet.plan import room
     from fleet.plan.build import compile_plan
     from fleet.plan.estimate import check_fit, check_limits, estimate, waves_for
-    from fleet.readiness import missing_for_live
     from fleet.sites import find_site
 
     written = load_experiment(experiment)

@@ -45,7 +45,7 @@ def command(
         raise UserError(f"{experiment}: has no factor with two levels and no control, so there is nothing to test")
     rows: list[dict[str, Any]] = []
     if pilot:
-        from fleet.tables import load_study
+        from fleet.results.tables import load_study
 
         measures = Measures(load_study(pilot))
         for test in tests:

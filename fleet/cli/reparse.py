@@ -6,7 +6,7 @@ import typer
 
 def command(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")]) -> None:
     """Rebuild a run's tables from its raw captures, with today's parsers. It also mends a damaged journal."""
-    from fleet.reparse import reparse
+    from fleet.integrity.reparse import reparse
 
     done = reparse(run)
     if done.mended:

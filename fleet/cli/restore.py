@@ -15,8 +15,8 @@ def command(
     yes: Annotated[bool, typer.Option("--yes", help="Replace the profiles that this machine has of the run.")] = False,
 ) -> None:
     """Bring a run back from a backup, on this machine or another. `fleet up` then goes on with it."""
+    from fleet.deploy.launch import mode_of
     from fleet.deploy.restore import restore
-    from fleet.launch import mode_of
     from fleet.store.run import read_manifest
 
     print(f"{run} is restored {restore(file, run, skip_through, yes, print)}.")

@@ -10,6 +10,6 @@ def command(
     run: RunOption = None,
 ) -> None:
     """Lift a pause; or let one puppet back into the run, once the step under way has ended."""
-    from fleet.monitoring.client import under_way
+    from fleet.deploy.client import under_way
 
     print(under_way(run).ask("resume", puppet=puppet))

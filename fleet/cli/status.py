@@ -11,7 +11,8 @@ def command(
     """Show how a run is doing, and the address of its status page. The supervisor need not be running."""
     from rich.console import Console
 
-    from fleet.monitoring import client, terminal
+    from fleet.deploy import client
+    from fleet.monitoring import terminal
     from fleet.monitoring.status import status
     from fleet.monitoring.tally import Tally
 

@@ -39,9 +39,9 @@ def list_flows(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
 ) -> None:
     """List flows, one a line. The word `list` may be left out."""
+    from fleet.export.traffic.flows import Selection, select
+    from fleet.export.traffic.text import one_line
     from fleet.store.run import Run
-    from fleet.traffic.flows import Selection, select
-    from fleet.traffic.text import one_line
 
     with Run(run) as opened:
         flows = select(opened, Selection(puppet or (), step or (), host or (), status or (), text), follow)
@@ -66,8 +66,8 @@ def show(
     save: Annotated[Path | None, typer.Option(help="A folder for the bodies, rendered pages and screenshot.")] = None,
 ) -> None:
     """Show the key request and response behind a page, or one flow."""
+    from fleet.export.traffic import show
     from fleet.store.run import Run
-    from fleet.traffic import show
 
     with Run(run) as opened:
         found = show.find(opened, name)
@@ -86,9 +86,9 @@ def export(
     text: Text = None,
 ) -> None:
     """Write flows as HAR, WARC or mitmproxy's format, cookies and all."""
+    from fleet.export.traffic import formats
+    from fleet.export.traffic.flows import Selection, select
     from fleet.store.run import Run
-    from fleet.traffic import formats
-    from fleet.traffic.flows import Selection, select
 
     with Run(run) as opened:
         flows = select(opened, Selection(puppet or (), step or (), host or (), status or (), text))
@@ -106,9 +106,9 @@ def web(
     text: Text = None,
 ) -> None:
     """Open flows in mitmweb, read-only, on loopback and behind a token."""
+    from fleet.export.traffic.flows import Selection, select
+    from fleet.export.traffic.web import serve
     from fleet.store.run import Run
-    from fleet.traffic.flows import Selection, select
-    from fleet.traffic.web import serve
 
     with Run(run) as opened, contextlib.suppress(KeyboardInterrupt):
         flows = select(opened, Selection(puppet or (), step or (), host or (), status or (), text))

@@ -16,8 +16,8 @@ def command(
     """Pick pro, neutral and anti as the most-rated items of each stance, and mix as the top of each, shuffled."""
     from fleet.curation.draft import ITEM_COLUMNS, Draft
     from fleet.curation.picking import pick_treatments
-    from fleet.sheets import write_table
-    from fleet.tables import load_study
+    from fleet.files.sheets import write_table
+    from fleet.results.tables import load_study
 
     draft = Draft(experiment)
     path, study, found = draft.file("items"), draft.load(), load_study(pilot)

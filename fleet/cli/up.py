@@ -29,10 +29,10 @@ def command(
     run_disk: Annotated[str | None, _cluster("The supervisor's volume, which holds the run; 50Gi.")] = None,
 ) -> None:
     """Start or resume a run, watch it, and say where its report is. Ctrl-C only stops the watching."""
+    from fleet.deploy.launch import Mode
+    from fleet.deploy.up import dry_run as manifests
+    from fleet.deploy.up import up
     from fleet.experiment.load import load_experiment
-    from fleet.launch import Mode
-    from fleet.up import dry_run as manifests
-    from fleet.up import up
 
     mode = Mode(live=live, full=full and not live)
     where = {"registry": registry, "context": context, "namespace": namespace, "nodes": nodes}

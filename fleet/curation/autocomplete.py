@@ -7,13 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from fleet.curation.pool import SIMULATED, Candidate
-from fleet.enrich import Fetcher, Stopped
+from fleet.enrichment.details import SiteFetcher
 from fleet.errors import UserError
 from fleet.experiment.checks import validated
 from fleet.experiment.model import Experiment
 from fleet.rehearsal.serve import running
 from fleet.sites import find_site
-from fleet.target import Target
+from fleet.sites.details import Stopped
+from fleet.wire.target import Target
 
 GAP_S = 2.0
 
@@ -33,7 +34,7 @@ def autocomplete(experiment: Experiment, seeds: Sequence[str], live: bool) -> li
         if not live:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             target, speedup = stack.enter_context(running(experiment, folder)).target, experiment.rehearsal.speedup
-        fetcher = Fetcher(site, settings, target, None, speedup, stack)
+        fetcher = SiteFetcher(site, settings, target, None, speedup, stack)
         for turn, (seed, url) in enumerate(urls.items()):
             time.sleep(GAP_S / speedup if turn else 0)
             try:

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from fleet.engines.assets import asset
 from fleet.errors import UserError
 from fleet.experiment.checks import validated
 from fleet.experiment.load import experiment_path, load_experiment, read_raw
 from fleet.experiment.model import Experiment
-from fleet.sheets import write_table
+from fleet.files.assets import asset
+from fleet.files.sheets import write_table
 
 ITEM_COLUMNS = ("treatment", "item", "label", "rating_count", "title")
 

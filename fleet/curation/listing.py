@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from fleet.deploy.readiness import read_accounts
 from fleet.experiment.model import Experiment
 from fleet.plan.assign import assign
-from fleet.readiness import read_accounts
 from fleet.sites import find_site
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from fleet.errors import UserError
 from fleet.experiment.lists import QUERY, kept
-from fleet.sheets import read_table, write_table
+from fleet.files.sheets import read_table, write_table
 
 if TYPE_CHECKING:
     from fleet.curation.likeness import Likeness

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fleet.curation.pool import Candidate
 from fleet.errors import UserError
-from fleet.sheets import read_lines
+from fleet.files.sheets import read_lines
 
 _INTEREST = re.compile(r"<\s?1|\d{1,3}([.,]0+)?")
 _HOW = "in Google Trends, download the panel Related queries"

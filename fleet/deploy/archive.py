@@ -10,7 +10,7 @@ from typing import IO, Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from fleet.engines.profiles import File
+from fleet.deploy.profiles import File
 from fleet.errors import UserError
 from fleet.store.journal import Journal
 

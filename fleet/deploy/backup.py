@@ -12,13 +12,12 @@ from pathlib import Path
 
 import urllib3
 
-from fleet.deploy import one_fleet
+from fleet.deploy import fleets, one_fleet
 from fleet.deploy.archive import HEADER, PROFILES, RUN, SECRETS, Archive, Header, Position, opened
-from fleet.engines import appliance
-from fleet.engines.profiles import File, Owner, Profiles, open_profiles
-from fleet.engines.started import Started
+from fleet.deploy.client import Remote
+from fleet.deploy.profiles import File, Owner, Profiles, open_profiles
+from fleet.deploy.started import Started
 from fleet.errors import UserError
-from fleet.monitoring.client import Remote
 from fleet.store.private import Private, private_folder
 from fleet.store.run import JOURNAL, Run
 
@@ -32,13 +31,13 @@ def backup(folder: Path, file: Path, stop: bool, say: Callable[[str], None]) -> 
         profiles = open_profiles(manifest, state, say)
         record = _check(run, state, file)
         with _replacing(file) as archive, ExitStack() as held:
-            if not run.finished and appliance.running(manifest.engine, manifest.id, state):
+            if not run.finished and fleets.running(manifest.engine, manifest.id, state):
                 say("Waiting for the end of the step under way")
                 held.enter_context(_between_steps(run))
             else:
                 held.enter_context(ExitStack() if run.finished else run.claimed())
             if stop:
-                appliance.down(manifest.engine, manifest.id, state)
+                fleets.down(manifest.engine, manifest.id, state)
             header = Header(
                 id=manifest.id, taken=time.time(), stopped=stop, folder=run.folder, state=state,
                 subnet=profiles.subnet(), position=Position.of(run.journal), marks=run.journal.note("marks", {}),

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from fleet.clusters import DEPLOYED
-from fleet.engines import appliance, started
-from fleet.engines.started import Started
+from fleet.deploy import fleets, started
+from fleet.deploy.clusters import DEPLOYED
+from fleet.deploy.started import Started
 from fleet.errors import UserError
 from fleet.home import state_folder
 from fleet.store.private import private_folder
@@ -47,7 +47,7 @@ def stop(record: Started, purge: bool = False) -> str:
             f"{record.folder}: the run was restored into {successor.folder}, with its state in"
             f" {successor.state.parent}; stop that one. {record.state} is no longer needed"
         )
-    appliance.down(record.engine, record.id, record.state, purge)
+    fleets.down(record.engine, record.id, record.state, purge)
     return f"{record.id} is stopped. Its data is in {record.folder}"
 
 
@@ -60,7 +60,7 @@ def stop_all(say: Callable[[str], None]) -> None:
         if record.successor or (in_cluster and not (record.state / DEPLOYED).exists()):
             continue
         try:
-            was_up = in_cluster or record in alive or appliance.running(record.engine, record.id, record.state)
+            was_up = in_cluster or record in alive or fleets.running(record.engine, record.id, record.state)
             said = stop(record)
         except OSError as error:
             failures.append(f"{record.id}: {error}")

@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock
 
+from fleet.deploy import fleets, started
 from fleet.deploy.archive import Position
-from fleet.engines import appliance, started
-from fleet.engines.started import Started
+from fleet.deploy.started import Started
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.home import state_folder
@@ -51,7 +51,7 @@ def check_resumable(run: Run) -> None:
     check_has_profiles(record)
     if record.folder == run.folder:
         return
-    if appliance.running(record.engine, record.id, state):
+    if fleets.running(record.engine, record.id, state):
         raise UserError(f"{run.folder}: is a copy of the run under way in {record.folder}")
     if started.holds(record.folder, record.id):
         with Run(record.folder) as original:

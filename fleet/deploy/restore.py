@@ -10,18 +10,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from fleet.deploy import fleets, started
 from fleet.deploy.archive import PROFILES, RUN, SECRETS, Archive, Header, Position, opened
-from fleet.engines import appliance, layout, started
-from fleet.engines.profiles import File, Owner, open_profiles
-from fleet.engines.started import MOVED, PURGED, SUCCESSOR, Started
+from fleet.deploy.profiles import File, Owner, open_profiles
+from fleet.deploy.started import MOVED, PURGED, SUCCESSOR, Started
+from fleet.engines import layout
 from fleet.errors import UserError
+from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.page import Outcome, Page
 from fleet.plan.steps import Step
-from fleet.store.files import OWNER_ONLY, write_whole
+from fleet.store.absence import LEDGER_LOST, PROFILE_LOST
 from fleet.store.journal import Event
 from fleet.store.private import Private, private_folder
 from fleet.store.run import Run
-from fleet.supervisor.marks import LEDGER_LOST, PROFILE_LOST
 
 AFTER_BACKUP = "after_backup"
 
@@ -147,7 +148,7 @@ def _put_profiles(
     if in_place and site in profiles.present():
         profiles.read(site, lambda file: kept.append((file[0], file[1], io.BytesIO(file[2].read()))))
     # The run counts as purged from here on, so a restore that is cut short cannot be resumed, only repeated.
-    appliance.down(record.engine, record.id, record.state, purge=True)
+    fleets.down(record.engine, record.id, record.state, purge=True)
     if subnet := archive.header.subnet:
         write_whole(record.state / layout.SUBNET, subnet.encode(), mode=OWNER_ONLY)
     for owner in profiles.owners:

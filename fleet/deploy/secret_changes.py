@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from fleet.deploy.readiness import read_accounts, read_authority, read_proxies
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
-from fleet.readiness import read_accounts, read_authority, read_proxies
 from fleet.sites import find_site
 from fleet.store.private import Private, private_folder
 from fleet.store.run import Run

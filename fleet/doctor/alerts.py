@@ -11,6 +11,7 @@ from typing import Any
 import urllib3
 
 from fleet.doctor.findings import Finding
+from fleet.experiment.alerts import WEBHOOK_TOKEN
 from fleet.experiment.model import Experiment
 from fleet.monitoring import receivers
 
@@ -25,9 +26,9 @@ def check_alerts(experiment: Experiment) -> Iterator[Finding]:
         advice = "Fill in [alerts], or nobody is told when the study needs a person; see docs/monitoring.md."
         yield Finding.of("skipped", "alerts", "the experiment names no route", advice)
     if alerts.webhook:
-        token = secrets.get(receivers.WEBHOOK_TOKEN)
+        token = secrets.get(WEBHOOK_TOKEN)
         fault = _post(alerts.webhook, experiment.name, {"Authorization": f"Bearer {token}"} if token else {})
-        advice = f"Check alerts.webhook and {receivers.WEBHOOK_TOKEN}. The service must take Alertmanager's JSON."
+        advice = f"Check alerts.webhook and {WEBHOOK_TOKEN}. The service must take Alertmanager's JSON."
         yield _finding("webhook", fault, "a test alert was taken", advice)
     if mail := receivers.mail_settings(alerts, secrets):
         advice = f"Check alerts.smtp, {receivers.SMTP_USER} and {receivers.SMTP_PASSWORD}."
@@ -59,7 +60,7 @@ def _post(url: str, name: str, headers: Mapping[str, str]) -> str | None:
         untrusted = isinstance(getattr(error, "reason", error), urllib3.exceptions.SSLError)
         return "no trusted TLS connection can be made to it" if untrusted else "it cannot be reached"
     except ValueError:
-        return f"{receivers.WEBHOOK_TOKEN} holds characters that no token has"
+        return f"{WEBHOOK_TOKEN} holds characters that no token has"
     return None if 200 <= status < 300 else f"it answers with status {status}"
 
 

@@ -7,11 +7,12 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel, Field
 
+from fleet.base.settings import Settings
 from fleet.doctor.findings import Finding, Level
 from fleet.doctor.steps import try_steps
 from fleet.doctor.target import spare_target
 from fleet.errors import UserError
-from fleet.experiment.model import Experiment, Settings
+from fleet.experiment.model import Experiment
 from fleet.puppet.config import Listen, PuppetConfig
 from fleet.puppet.firefox import Firefox
 from fleet.wire.authority import new_authority

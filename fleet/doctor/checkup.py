@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fleet.base.settings import Settings
+from fleet.deploy.launch import RUNS
+from fleet.deploy.readiness import missing_for_live, read_accounts, read_authority
 from fleet.doctor import machine
 from fleet.doctor.alerts import check_alerts
 from fleet.doctor.browser import SAVED, Job, examine
@@ -15,15 +18,13 @@ from fleet.doctor.findings import Finding
 from fleet.doctor.fleet_trial import try_fleet
 from fleet.errors import UserError
 from fleet.experiment.arms import arms_of
-from fleet.experiment.model import Experiment, Files, Settings
+from fleet.experiment.model import Experiment, Files
+from fleet.files.sheets import read_table
 from fleet.home import state_folder
-from fleet.launch import RUNS
 from fleet.plan.build import compile_plan
 from fleet.plan.estimate import check_fit, estimate
 from fleet.plan.steps import Puppet
-from fleet.readiness import missing_for_live, read_accounts, read_authority
 from fleet.rehearsal.base import find_stand_in
-from fleet.sheets import read_table
 from fleet.sites import find_site
 
 

@@ -10,7 +10,7 @@ from fleet.doctor.browser import JOB, Job
 from fleet.doctor.findings import Finding
 from fleet.engines import daemon, image, trees
 from fleet.engines.docker import HARDENED
-from fleet.store.files import write_whole
+from fleet.files.whole import write_whole
 
 
 def examine_in_container(job: Job, folder: Path, say: Callable[[str], None]) -> Iterator[Finding]:

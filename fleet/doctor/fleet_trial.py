@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from fleet.deploy import fleets
+from fleet.deploy.launch import Mode
+from fleet.deploy.up import GONE_FOR_S, up
 from fleet.doctor.derived import spare_fleet
 from fleet.doctor.findings import OUTCOME_ADVICE, Finding
-from fleet.engines import appliance
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
-from fleet.launch import Mode
-from fleet.progress import line, progress
+from fleet.integrity.verify import verify
+from fleet.monitoring.progress import line, progress
+from fleet.results.tables import IN_STEP_S
 from fleet.store.private import private_folder
 from fleet.store.run import MANIFEST, Run, read_manifest
-from fleet.tables import IN_STEP_S
-from fleet.up import GONE_FOR_S, up
-from fleet.verify import verify
 
 _LOST = """
     SELECT outcome, count(*), min(step || '/' || puppet), group_concat(DISTINCT reason) FROM results
@@ -39,7 +39,7 @@ def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> 
     finally:
         if (folder / MANIFEST).exists():
             manifest = read_manifest(folder)
-            appliance.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
+            fleets.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
             shutil.rmtree(private_folder(manifest.id))
     with Run(folder) as run:
         yield from judge_run(run)
@@ -53,11 +53,11 @@ def _await_last_step(folder: Path) -> None:
         while run.journal.ended() < len(run.plan.steps) and not run.journal.note("paused"):
             if (now := line(progress(run))) != shown:
                 print(shown := now, file=sys.stderr)
-            if appliance.running(manifest.engine, manifest.id, state):
+            if fleets.running(manifest.engine, manifest.id, state):
                 seen_alive = time.monotonic()
             elif time.monotonic() - seen_alive > GONE_FOR_S:
                 raise UserError(
-                    f"the supervisor stopped:\n{appliance.supervisor_log(manifest.engine, manifest.id, state)}"
+                    f"the supervisor stopped:\n{fleets.supervisor_log(manifest.engine, manifest.id, state)}"
                 )
             time.sleep(1)
 

@@ -7,8 +7,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from fleet.deploy import fleets
 from fleet.doctor.findings import Finding, Level
-from fleet.engines import appliance, daemon
+from fleet.engines import daemon
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment, Limits
 from fleet.plan.build import compile_plan
@@ -25,7 +26,7 @@ def check_docker(asked: str | None, live: bool) -> tuple[str, Finding]:
     if asked == "kubernetes":
         raise UserError("`fleet doctor` examines this machine; to try a cluster, rehearse on it with `fleet up`")
     said: list[str] = []
-    if (kind := appliance.choose_engine(asked, said.append)) == "docker":
+    if (kind := fleets.choose_engine(asked, said.append)) == "docker":
         info = daemon.connect().info()
         return kind, Finding.of("ok", "docker", f"{info['ServerVersion']}, {info['NCPU']} cores, {info['Driver']}")
     if asked:
@@ -37,7 +38,7 @@ def check_docker(asked: str | None, live: bool) -> tuple[str, Finding]:
 def check_room(experiment: Experiment | None, kind: str, live: bool) -> Iterator[Finding]:
     """The allowances are for a live site, so falling short of them stops no rehearsal."""
     short: Level = "failed" if live else "warning"
-    memory, free = appliance.memory_bytes(kind), shutil.disk_usage(Path.cwd()).free
+    memory, free = fleets.memory_bytes(kind), shutil.disk_usage(Path.cwd()).free
     has, disk_needed = f"{memory / GB:.1f} GB", (experiment.limits if experiment else Limits()).min_free_disk_gb * GB
     advice = "Use a larger machine or fewer puppets; in Docker Desktop, raise the memory under Resources."
     if experiment:

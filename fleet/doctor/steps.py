@@ -9,14 +9,16 @@ from pathlib import Path
 
 from warcio.archiveiterator import WARCIterator
 
+from fleet.agent.throwaway import SparePuppet, spare_puppet
+from fleet.base.settings import Settings
+from fleet.base.task import AGENT_ACTIONS, Task
 from fleet.doctor.findings import OUTCOME_ADVICE, Finding, Level
-from fleet.experiment.model import Experiment, Settings
+from fleet.experiment.model import Experiment
 from fleet.page import Outcome, Page
 from fleet.plan.build import compile_plan
-from fleet.plan.steps import AGENT_ACTIONS, Plan, Task
+from fleet.plan.steps import Plan
 from fleet.sites import Site, find_site
-from fleet.spare import SparePuppet, spare_puppet
-from fleet.target import Target
+from fleet.wire.target import Target
 
 CLOCK_S = 15
 """Half the life of a one-time code."""

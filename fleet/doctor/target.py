@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fleet.base.settings import Settings
 from fleet.errors import UserError
-from fleet.experiment.model import Experiment, Settings
+from fleet.experiment.model import Experiment
 from fleet.rehearsal.serve import running
 from fleet.sites import find_site
 from fleet.supervisor.routes import resolve
-from fleet.target import Target
+from fleet.wire.target import Target
 
 
 @contextmanager

@@ -13,8 +13,8 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from fleet.engines.assets import asset
 from fleet.errors import UserError
+from fleet.files.assets import asset
 
 PACKAGES = ("fleet", "proxy", "analysis")
 ASSETS = ("Dockerfile", "compose", "pyproject.toml", "requirements.lock")

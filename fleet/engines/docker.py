@@ -23,8 +23,9 @@ from docker.errors import NotFound
 from docker.types import LogConfig, Mount
 
 from fleet.engines import daemon, image, layout, networks, trees
-from fleet.engines.base import Engine, Pair, PairSpec, Role
+from fleet.engines.base import Engine
 from fleet.engines.layout import FLEET_USER, FOLDER, GRACE_S, MODULES
+from fleet.wire.pair import Pair, PairSpec, Role
 
 # Sidecars release requests at one instant, and the stand-in times their arrival: neither may wait for a browser.
 CPU_SHARES = {"puppet": 256, "sidecar": 4096, "stand-in": 4096}

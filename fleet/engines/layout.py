@@ -9,8 +9,8 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 from typing import Any
 
-from fleet.engines.base import Pair, PairSpec
 from fleet.errors import UserError
+from fleet.wire.pair import Pair, PairSpec
 
 # Below the kernel's ephemeral ports, so that no outgoing connection can take one.
 PROXY, CONTROL, AGENT_RELAY, SCREEN_RELAY, AGENT, SCREEN, STAND_IN = range(21810, 21817)
@@ -21,7 +21,7 @@ FOLDER = "/data/state"
 SUBNET = "subnet"  # The file in a run's state folder that names its addresses.
 SPARE = "spare"  # The pair, outside the study, that looks videos up after a tree audit.
 GRACE_S = 20
-MODULES = {"puppet": "fleet.puppet", "sidecar": "proxy", "stand-in": "fleet.rehearsal"}
+MODULES = {"puppet": "fleet.agent", "sidecar": "proxy", "stand-in": "fleet.rehearsal"}
 
 
 def stand_in_address(subnet: IPv4Network) -> IPv4Address:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from fleet.engines import layout
-from fleet.engines.base import Engine, Pair, PairSpec, Role
+from fleet.engines.base import Engine
 from fleet.engines.processes import Process, stop, thaw_under, under
+from fleet.wire.pair import Pair, PairSpec, Role
 
 
 def loopback_subnet(state_folder: Path) -> IPv4Network:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Discriminator, Field, Tag
 
-from fleet.experiment.section import Section
+from fleet.base.section import Section
 
 
 class PlannedTest(Section):

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.experiment.model import Experiment, Settings
+from fleet.base.settings import Settings
+from fleet.experiment.model import Experiment
 
 
 @dataclass(frozen=True, slots=True)

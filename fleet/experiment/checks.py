@@ -6,14 +6,15 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from fleet.base.section import Section
+from fleet.base.settings import Settings
 from fleet.errors import UserError
+from fleet.experiment.alerts import faults_of_alerts
 from fleet.experiment.arms import Arm, arm_count, arms_of, merged, puppet_count
 from fleet.experiment.declared import faults_of_tests
-from fleet.experiment.model import MAX_AT_ONCE, MAX_PUPPETS, Experiment, Settings
+from fleet.experiment.model import MAX_AT_ONCE, MAX_PUPPETS, Experiment
 from fleet.experiment.phase_checks import RESERVED, faults_of_phases, idle_settings, near
 from fleet.experiment.phases import Phase
-from fleet.experiment.section import Section
-from fleet.monitoring import receivers
 from fleet.sites import Site
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -84,7 +85,7 @@ def _faults(experiment: Experiment, site: Site) -> Iterator[str]:
     for key, action in (("search", "search"), ("tree", "node")):
         if getattr(experiment, key) and action not in site.actions:
             yield f"{key}: {site.name} offers no such audit; [[phases]] can use {', '.join(site.actions)}"
-    yield from receivers.faults(experiment.alerts)
+    yield from faults_of_alerts(experiment.alerts)
     for host, address in experiment.pins.items():
         try:
             ipaddress.ip_address(address)

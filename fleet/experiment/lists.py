@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.errors import UserError
-from fleet.sheets import Row, read_table
+from fleet.files.sheets import Row, read_table
 from fleet.sites import Site
 
 _STANCES = {"pro": 1, "neutral": 0, "anti": -1}

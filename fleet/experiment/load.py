@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fleet.engines.assets import asset
+from fleet.base.settings import Settings
 from fleet.errors import UserError
 from fleet.experiment import lists
 from fleet.experiment.arms import merged
 from fleet.experiment.checks import check_experiment, validated
-from fleet.experiment.model import FORMAT, Experiment, Settings
+from fleet.experiment.model import FORMAT, Experiment
 from fleet.experiment.named_lists import read_list
-from fleet.sheets import read_text
+from fleet.files.assets import asset
+from fleet.files.sheets import read_text
 from fleet.sites import Site, find_site
 from fleet.sites.described.model import Description
 

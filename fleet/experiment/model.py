@@ -6,58 +6,15 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
+from fleet.base.section import Host, Name, Seconds, Section, Zone
+from fleet.base.settings import Settings
 from fleet.experiment.analysis import Analysis
 from fleet.experiment.phases import Entry, Phase
-from fleet.experiment.section import Host, Name, Seconds, Section, Zone
 
 FORMAT = 1
+MAX_HOLD_S = 240  # Firefox gives a request up after five minutes.
 MAX_AT_ONCE = 500
 MAX_PUPPETS = 200_000
-
-
-class Settings(Section):
-    """What can differ between arms. A site adds its own settings (such as `location`) under `site`."""
-
-    account: Literal["full", "cookies", "clear"] = "cookies"
-    """Signed in; signed out with cookies kept; or signed in, with watch history deleted before the seed."""
-    consent: Literal["accept", "reject"] = "accept"
-    """The answer to a cookie or consent page."""
-    language: Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en-US"
-    timezone: Zone | None = None
-    """The browser's time zone; the experiment's unless set."""
-    window: Annotated[str, Field(pattern=r"^[1-9]\d{2,3}x[1-9]\d{2,3}$")] = "1366x768"
-    proxy: Name | None = None
-    """The name of a group of upstream proxies in the file that `files.proxies` names."""
-    activity: Name | None = None
-    """What a search audit's puppet does with each item of its treatment."""
-    treatment: Name | None = None
-    """The list of `search.items` that the puppet acts on."""
-    training: Name | None = None
-    """The list of `tree.training` that the puppet watches first."""
-    seed_video: Name | None = None
-    """The entry of `tree.seeds` that the walk starts from."""
-    watch: Annotated[str, Field(pattern=r"^(100|[1-9]\d?)%$|^[1-9]\d{0,4}s$")] = "100%"
-    """How much of each video is played: a share ("50%") or seconds ("30s")."""
-    training_watch: Annotated[str, Field(pattern=r"^(100|[1-9]\d?)%$|^[1-9]\d{0,4}s$")] | None = None
-    """The same for training videos, where it differs from `watch`."""
-    interaction: Literal["get", "click"] = "get"
-    """Whether a recommendation's URL is loaded or its link clicked."""
-    site: dict[str, Any] = {}
-    """The site's own settings."""
-    variables: dict[str, Any] = {}
-    """Any other key is a variable, which steps use as "{name}"."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _gather_variables(cls, written: Any) -> Any:
-        if not isinstance(written, dict) or not (others := written.keys() - cls.model_fields.keys()):
-            return written
-        variables = {**written.get("variables", {}), **{key: written[key] for key in sorted(others)}}
-        return {key: value for key, value in written.items() if key not in others} | {"variables": variables}
-
-    @property
-    def signed_in(self) -> bool:
-        return self.account != "cookies"
 
 
 class Query(Section):
@@ -141,7 +98,7 @@ class Policy(Section):
 
     straggler: Literal["wait", "go_on", "drop_block"] = "go_on"
     """A puppet not ready in `straggler_s` is waited for (4 minutes at most), follows alone, or drops its block."""
-    straggler_s: Annotated[float, Field(gt=0, le=240)] = 60
+    straggler_s: Annotated[float, Field(gt=0, le=MAX_HOLD_S)] = 60
     """How long the fleet holds its requests for a slow puppet."""
     missed_slot: Literal["wait", "go_on"] = "go_on"
     """Slots still open when the next time of day is due: run first ("wait"), or recorded as missed ("go_on")."""
@@ -155,6 +112,10 @@ class Policy(Section):
     """The share of blocked puppets at which the whole fleet pauses."""
     used_accounts: bool = False
     """Accept accounts that start with a cart, list or history."""
+
+    @property
+    def patience_s(self) -> float:
+        return MAX_HOLD_S if self.straggler == "wait" else self.straggler_s
 
 
 class Limits(Section):

@@ -7,7 +7,7 @@ from typing import Any
 from fleet.experiment import lists
 from fleet.experiment.model import Experiment
 from fleet.experiment.phases import REFERENCE, Act, Phase, acts, walk
-from fleet.sheets import Row, column_name, read_table
+from fleet.files.sheets import Row, column_name, read_table
 from fleet.sites import Site
 
 _ITEM_COLUMNS = (

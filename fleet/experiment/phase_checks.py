@@ -4,8 +4,9 @@ import difflib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from fleet.base.settings import Settings
 from fleet.experiment.arms import Arm
-from fleet.experiment.model import Experiment, Settings
+from fleet.experiment.model import Experiment
 from fleet.experiment.phases import REFERENCE, Act, Part, Phase, acts, references, walk
 from fleet.experiment.rules import Rule, lists_named
 from fleet.sites import Site

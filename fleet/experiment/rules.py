@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from fleet.experiment.section import Section
+from fleet.base.section import Section
 
 
 def _compiles(pattern: str) -> str:

@@ -1,1 +1,1 @@
-"""Labels: where a run keeps them, which of them count, and the page on which people give them."""
+"""Labels: where a run keeps them, and which of them count."""

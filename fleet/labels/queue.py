@@ -10,7 +10,7 @@ from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from analysis.labelling.design import Draw, draw
 from fleet.errors import UserError
-from fleet.store.files import write_whole
+from fleet.files.whole import write_whole
 
 FOLDER = "label-queues"
 

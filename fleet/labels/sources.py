@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from fleet.errors import UserError
+from fleet.files.sheets import Row
 from fleet.labels.store import UNSIGNED, Act, Kind, LabelStore
 from fleet.labels.tally import same_person
 from fleet.outside.ids import Ids
 from fleet.outside.pages import labelled_rows
-from fleet.sheets import Row
 from fleet.store.manifest import Manifest
 from fleet.store.run import read_manifest
 

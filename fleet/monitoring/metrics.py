@@ -10,7 +10,6 @@ from prometheus_client.registry import Collector
 from fleet.monitoring.status import ABSENCES, HOLDS, STATES, hold_of, state_of
 from fleet.monitoring.tally import Tally
 from fleet.page import Outcome
-from fleet.supervisor import policy
 
 # These start at zero, as increase() does not see a series appear.
 EVENTS = (
@@ -99,7 +98,7 @@ class RunMetrics(Collector):
             return doing.get("until") if state == "waiting" else None
         began = journal.value("SELECT max(began_at) FROM attempts WHERE step = ?", doing.get("step"))
         extra_s = journal.value("SELECT max(extra_s) FROM tasks WHERE step = ?", doing.get("step"))
-        return float(began + policy.patience_s(rules) + rules.step_s + extra_s) if began else None
+        return float(began + rules.patience_s + rules.step_s + extra_s) if began else None
 
 
 def _family(name: str, meaning: str, values: Values, *labels: str) -> Metric:

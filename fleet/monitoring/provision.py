@@ -9,9 +9,10 @@ from string import Template
 import trustme
 
 from fleet.errors import UserError
+from fleet.experiment.alerts import faults_of_alerts
 from fleet.experiment.model import Alerts
+from fleet.files.whole import write_whole
 from fleet.monitoring import dashboards, heartbeat, receivers
-from fleet.store.files import write_whole
 from fleet.store.manifest import Manifest
 
 _TEMPLATES = ("prometheus/prometheus.yml", "grafana/datasources/prometheus.yml")
@@ -25,7 +26,7 @@ def needs_host_network(alerts: Alerts) -> bool:
 def provision(project: Path, manifest: Manifest, ports: Mapping[str, int], together: bool = False) -> None:
     """With `together`, the services share one loopback, as in a pod."""
     alerts = manifest.experiment.alerts
-    if faults := list(receivers.faults(alerts)):
+    if faults := list(faults_of_alerts(alerts)):
         raise UserError("\n".join(faults))
     on_host = together or needs_host_network(alerts)
     values = {service: f"{'127.0.0.1' if on_host else service}:{port}" for service, port in ports.items()}

@@ -2,41 +2,18 @@
 
 import ipaddress
 import os
-import re
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
+from fleet.experiment.alerts import WEBHOOK_TOKEN
 from fleet.experiment.model import Alerts
 from fleet.monitoring import heartbeat
 
-WEBHOOK_TOKEN, SMTP_USER, SMTP_PASSWORD = VARIABLES = (
-    "AUDIT_FLEET_WEBHOOK_TOKEN",
-    "AUDIT_FLEET_SMTP_USER",
-    "AUDIT_FLEET_SMTP_PASSWORD",
-)
+SMTP_USER, SMTP_PASSWORD = "AUDIT_FLEET_SMTP_USER", "AUDIT_FLEET_SMTP_PASSWORD"
+VARIABLES = (WEBHOOK_TOKEN, SMTP_USER, SMTP_PASSWORD)
 IMPLICIT_TLS_PORT = 465
-
-_ADDRESS = r"[\w.+'-]+@[\w.-]+"
-
-
-def faults(alerts: Alerts) -> Iterator[str]:
-    """What is wrong with the table. Alertmanager would refuse to start, and nobody would hear of it."""
-    if alerts.webhook is not None:
-        url = _split(alerts.webhook)
-        if not url or url.scheme not in ("http", "https"):
-            yield "alerts.webhook: write a URL that begins with http:// or https://"
-        elif url.username:
-            yield f"alerts.webhook: a URL cannot hold a user name; give a secret in {WEBHOOK_TOKEN}"
-    if alerts.heartbeat is not None and not ((url := _split(alerts.heartbeat)) and url.scheme in ("http", "https")):
-        yield "alerts.heartbeat: write a URL that begins with http:// or https://"
-    if alerts.email is not None and not re.fullmatch(rf"{_ADDRESS}(\s*,\s*{_ADDRESS})*", alerts.email):
-        yield "alerts.email: write an address, or several with commas between them"
-    if alerts.smtp is not None and not (re.fullmatch(r"[^/@]+:\d+", alerts.smtp) and _split(f"//{alerts.smtp}")):
-        yield "alerts.smtp: write the mail server as host:port, such as smtp.example.org:587"
-    if (alerts.email is None) != (alerts.smtp is None):
-        yield "alerts: email and smtp go together"
 
 
 def on_this_machine(alerts: Alerts) -> bool:
@@ -99,14 +76,6 @@ def _own_name(sender: str) -> str:
     name = socket.getfqdn()
     made_up = name.startswith("localhost") or name.endswith((".local", ".localdomain", ".arpa"))
     return name if "." in name and not made_up else sender.rpartition("@")[2]
-
-
-def _split(text: str) -> SplitResult | None:
-    try:
-        url = urlsplit(text)
-        return url if url.hostname and url.port != 0 and not re.search(r"\s", text) else None
-    except ValueError:
-        return None
 
 
 def _is_loopback(url: SplitResult) -> bool:

@@ -4,13 +4,12 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
+from fleet.monitoring.progress import progress
 from fleet.monitoring.tally import DAY_S, FEW_ITEMS, Tally
 from fleet.page import Outcome
-from fleet.progress import progress
+from fleet.store.absence import DROPPED, LEDGER_LOST, PROFILE_LOST, UNREACHABLE, WATCH_FAILED, WITH_PERSON
 from fleet.store.checks import required_gap_s
 from fleet.store.run import Run
-from fleet.supervisor import policy
-from fleet.supervisor.marks import LEDGER_LOST, PROFILE_LOST
 
 STATES = ("starting", "waiting", "stepping", "paused", "held", "failing", "finishing", "finished")
 HOLDS = ("site", "puppets", "person", "budget", "end date", "disk", "firefox", "used accounts")
@@ -25,10 +24,10 @@ _ADVICE = {
     "blocked": "is blocked. `fleet login {}` shows the wall",
     "signed_out": "is signed out. `fleet login {}` signs it in",
     "setup_failed": "could not be set up. `fleet login {}` does it by hand",
-    policy.WITH_PERSON: "is with a person. `fleet resume {}` takes it back",
-    policy.UNREACHABLE: "cannot be started. It rejoins once it answers",
-    policy.DROPPED: "was dropped with its block",
-    policy.WATCH_FAILED: "could not play its last videos. `fleet login {}` lets you try one",
+    WITH_PERSON: "is with a person. `fleet resume {}` takes it back",
+    UNREACHABLE: "cannot be started. It rejoins once it answers",
+    DROPPED: "was dropped with its block",
+    WATCH_FAILED: "could not play its last videos. `fleet login {}` lets you try one",
     "history_off": "has its history turned off. `fleet login {}` lets you turn it on",
     "account_on_hold": "has its account on hold. `fleet login {}` shows what the site asks for",
     PROFILE_LOST: "has lost its profile. `fleet restore` brings the study back from a backup",
@@ -136,7 +135,7 @@ def _spread_ms(spreads_s: list[float]) -> dict[str, float] | None:
 def _puppet(tally: Tally, name: str, absent: str | None) -> dict[str, Any]:
     row = tally.last.get(name)
     last = row and {key: row[key] for key in ("step", "outcome", "reason", "ended_at")} | {"items": row["ranked"]}
-    upcoming = None if absent == policy.DROPPED else next_step(tally, name)
+    upcoming = None if absent == DROPPED else next_step(tally, name)
     return {"name": name, "arm": tally.arms[name], "absent": absent, "last": last, "next": upcoming}
 
 

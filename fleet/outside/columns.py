@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from fleet.sheets import Row
+from fleet.files.sheets import Row
 
 
 def texts(rows: Sequence[Row], column: str) -> list[str]:

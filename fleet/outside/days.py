@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
-from fleet.sheets import Row
+from fleet.files.sheets import Row
 
 _NUMBER = re.compile(r"(?:d|day)?[ _-]?(\d{1,5})(?:[.,]0+)?", re.IGNORECASE)
 _SERIAL_2000 = 36526

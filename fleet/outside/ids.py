@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from importlib.metadata import entry_points
 
-from fleet.sheets import Row
+from fleet.files.sheets import Row
 from fleet.sites import ENTRY_POINTS, Site, find_site
 
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+|\d[eE]\+\d+")

@@ -10,16 +10,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.errors import UserError
-from fleet.experiment.model import PAPER_CODEBOOK, Experiment, LabelClass, Query, Search, Settings
+from fleet.experiment.model import PAPER_CODEBOOK, Experiment, LabelClass, Query, Search
+from fleet.files.sheets import column_name, read_table
+from fleet.files.whole import digest
 from fleet.outside.columns import texts
 from fleet.outside.pages import plain_code
 from fleet.outside.results import PAGE_COLUMNS, Results, read_results
 from fleet.page import Page
-from fleet.plan.steps import Puppet, Step, Task
-from fleet.sheets import column_name, read_table
+from fleet.plan.steps import Puppet, Step
 from fleet.sites import find_site
-from fleet.store.files import digest
 from fleet.store.manifest import NO_SITE, Manifest, Origin, experiment_hash
 from fleet.store.run import Run
 

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fleet.errors import UserError
+from fleet.files.sheets import MAX_RESULT_ROWS, Row, read_table
 from fleet.outside.columns import places, refuse_mixed_marks, refuse_repeats, texts, values
-from fleet.sheets import MAX_RESULT_ROWS, Row, read_table
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from fleet.errors import UserError
+from fleet.files.sheets import MAX_RESULT_ROWS, Row, read_table
 from fleet.outside.columns import places, refuse_repeats, texts
 from fleet.outside.ids import Ids, written_id
-from fleet.sheets import MAX_RESULT_ROWS, Row, read_table
 
 _ALIASES = {
     **dict.fromkeys(("item_id", "asin", "url_code", "video_id", "video", "url", "link", "id"), "item"),

@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from fleet.errors import UserError
+from fleet.files.sheets import MAX_RESULT_ROWS, Row, read_table
 from fleet.outside.columns import places, refuse_repeats, texts
 from fleet.outside.days import day_numbers
 from fleet.outside.ids import Ids, written_id
 from fleet.page import Item, ItemList, Outcome, Page
-from fleet.sheets import MAX_RESULT_ROWS, Row, read_table
 from fleet.sites import Site
 
 MAX_PUPPETS, MAX_LEVELS = 2000, 50

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Any
 
+from fleet.base.task import Task
 from fleet.experiment.phases import Choice
 from fleet.experiment.rules import meets
-from fleet.plan.steps import Task
 
 ENTRY_POINTS = "audit_fleet.choosers"
 Card = dict[str, Any]

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
+from fleet.base.task import AGENT_ACTIONS
 from fleet.errors import UserError
 from fleet.experiment.arms import arm_count, puppet_count
 from fleet.experiment.model import Experiment
 from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES
-from fleet.plan.steps import AGENT_ACTIONS, Plan, Step
+from fleet.plan.steps import Plan, Step
 from fleet.plan.timetable import Timetable
 
 STEP_S = 15  # An allowance for a live site.

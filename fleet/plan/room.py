@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from fleet.plan.steps import AGENT_ACTIONS, Plan, Task
+from fleet.base.task import AGENT_ACTIONS, Task
+from fleet.plan.steps import Plan
 
 REAL_PAGE_KB = 800
 

@@ -3,7 +3,8 @@
 import graphlib
 from collections.abc import Iterator, Sequence
 
-from fleet.plan.steps import Puppet, Step, Task
+from fleet.base.task import Task
+from fleet.plan.steps import Puppet, Step
 from fleet.sites import Site
 
 

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from datetime import time
 from typing import Any
 
-from fleet.experiment.model import Settings
-
-AGENT_ACTIONS = ("clear_history", "public_address")
-"""Actions that every puppet knows by itself; they never reach a site's driver or parser."""
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,23 +23,6 @@ class Puppet:
     block: str = "all"
     replicate: int = 1
     wave: int = 1
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    """What one puppet does in one step.
-
-    `observation` is the name under which the page is recorded, if it is data. `extra_s` lengthens the deadline.
-    With `follows`, an item is chosen from what the puppet saw in that step, and the supervisor adds it to `args`
-    as `item`, and as the first of `candidates`: [rank, id] pairs, of which the others are spares.
-    """
-
-    puppet: str
-    action: str
-    args: Mapping[str, Any] = field(default_factory=dict)
-    observation: str | None = None
-    follows: str | None = None
-    extra_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from datetime import time
 from typing import Any
 
+from fleet.base.task import Task
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.experiment.phases import Act, Choice, Part, Phase, walk
 from fleet.plan.arguments import arguments_of, extra_s
 from fleet.plan.choice import chooser, walk_on
-from fleet.plan.steps import Puppet, Step, Task
+from fleet.plan.steps import Puppet, Step
 from fleet.plan.variables import Unbound, Variables, entries, filled, own_variables, rounds
 from fleet.sites import Site
 from fleet.sites.actions import OF_EVERY_PUPPET
@@ -213,7 +214,7 @@ class Unroller:
     def _step(self, act: Act, here: Round, tasks: Sequence[Task]) -> Step:
         shared = _shared([here.present[task.puppet] for task in tasks], here.looped)
         day = f"{self._prefix}d{self._day:02}-"
-        facts = act.facts if isinstance(act, Named) else {}
+        facts = dict(act.facts) if isinstance(act, Named) else {}
         if isinstance(act, Named) and act.id:
             known = {"day": self._day, "n": here.numbers, **shared}
             name, slot = (self._prefix + each.format_map(known) for each in (act.id, act.slot or act.id))

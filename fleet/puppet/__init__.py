@@ -1,1 +1,1 @@
-"""The puppet: one Firefox on a lasting profile, and the agent that carries out its tasks."""
+"""A puppet's browser: one Firefox on a lasting profile, as a site's driver uses it."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 
 
 class Listen(BaseModel):

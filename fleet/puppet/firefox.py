@@ -19,10 +19,10 @@ from selenium.webdriver.remote.client_config import ClientConfig
 from selenium.webdriver.remote.webdriver import WebDriver
 from urllib3.exceptions import HTTPError
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.puppet.children import Family, await_end
 from fleet.puppet.chrome import run_privileged
 from fleet.puppet.config import PuppetConfig
-from fleet.puppet.family import Family, await_end
 from fleet.puppet.prefs import AUTOMATED, write_prefs
 from fleet.toolchain import program
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 
 Prefs = Mapping[str, bool | int | str]
 

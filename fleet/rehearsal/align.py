@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.plan.steps import Step, Task
+from fleet.base.task import Task
+from fleet.plan.steps import Step
 
 Request = Mapping[str, Any]
 SLACK_S = 0.25

@@ -9,9 +9,10 @@ from typing import Any
 
 from aiohttp import web
 
+from fleet.base.task import Task
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
-from fleet.plan.steps import Plan, Puppet, Task
+from fleet.plan.steps import Plan, Puppet
 
 
 @dataclass(frozen=True, slots=True)

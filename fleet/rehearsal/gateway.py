@@ -33,10 +33,9 @@ async def forward(
     target = scope["raw_path"] + (b"?" + scope["query_string"] if scope["query_string"] else b"")
     client = h11.Connection(h11.CLIENT)
     with closing(writer):
-        writer.write(
-            client.send(h11.Request(method=scope["method"], target=target, headers=[*headers, *added.items()]))
-        )
-        writer.write(client.send(h11.Data(body)) + client.send(h11.EndOfMessage()))
+        request = h11.Request(method=scope["method"], target=target, headers=[*headers, *added.items()])
+        for part in (request, h11.Data(body), h11.EndOfMessage()):
+            writer.write(client.send(part) or b"")
         while not isinstance(event := await _next_event(client, reader), h11.EndOfMessage):
             if isinstance(event, h11.Response):
                 kept = [(name, value) for name, value in event.headers if name not in HOP_BY_HOP]

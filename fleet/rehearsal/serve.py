@@ -16,7 +16,7 @@ from fleet.rehearsal.base import StandIn, find_stand_in
 from fleet.rehearsal.faults import lift_faults, order_fault
 from fleet.rehearsal.log import read_log
 from fleet.rehearsal.server import serving
-from fleet.target import Target
+from fleet.wire.target import Target
 
 
 @dataclass(frozen=True, slots=True)

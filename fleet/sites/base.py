@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Ending, Outcome, Page
-from fleet.plan.steps import Task
 from fleet.sites.actions import HOME, ITEM, Action, search, tree_walk
 
 if TYPE_CHECKING:
-    from fleet.enrich import Detail, Fetcher
     from fleet.puppet.browser import Browser
+    from fleet.sites.details import Detail, Fetcher
 
 
 @dataclass(frozen=True, slots=True)

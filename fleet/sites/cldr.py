@@ -123,7 +123,12 @@ def _spans(language: str, width: Literal["long", "short", "narrow"], sign: int) 
     return {
         _outline(
             format_timedelta(
-                timedelta(seconds=seconds * number * (sign or 1)), unit, float("inf"), bool(sign), width, language
+                timedelta(seconds=seconds * number * (sign or 1)),
+                unit,  # type: ignore[arg-type]
+                float("inf"),
+                bool(sign),
+                width,
+                language,
             )
         )
         for unit, seconds in TIMEDELTA_UNITS

@@ -16,8 +16,8 @@ import zstandard
 from warcio.archiveiterator import WARCIterator
 from warcio.warcwriter import WARCWriter
 
-from fleet.plan.steps import Task
-from fleet.store.files import OWNER_ONLY, write_whole
+from fleet.base.task import Task
+from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.wire.clock import Clock
 from fleet.wire.link import Report, Sent
 

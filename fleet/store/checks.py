@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fleet.files.whole import digest
 from fleet.store.captures import capture_paths, step_of
-from fleet.store.files import digest
 from fleet.store.journal import WHOLE_STEP, Journal
 from fleet.store.manifest import Manifest
 from fleet.store.run import Run

@@ -13,12 +13,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from fleet.base.task import Task
+from fleet.files.whole import OWNER_ONLY
 from fleet.page import Outcome, Page
 from fleet.plan.choice import Card, Chosen
-from fleet.plan.steps import Step, Task
+from fleet.plan.steps import Step
 from fleet.store import migrations
 from fleet.store.captures import Capture
-from fleet.store.files import OWNER_ONLY
 from fleet.store.readonly import ReadOnly, connect
 from fleet.store.results import Result, Row
 from fleet.wire.link import Sent

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from fleet.errors import UserError
 from fleet.experiment.model import Alerts, Experiment
+from fleet.files.whole import write_whole
 from fleet.home import state_folder
-from fleet.store.files import write_whole
 
 # A supervisor is given the site's API key in this variable, or in the file, held in memory, that the second names.
 API_KEY, API_KEY_FILE = "FLEET_API_KEY", "FLEET_API_KEY_FILE"

@@ -13,9 +13,9 @@ from pydantic import ValidationError
 
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
+from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.plan.steps import Plan, Step
 from fleet.store.captures import capture_paths
-from fleet.store.files import OWNER_ONLY, write_whole
 from fleet.store.journal import Journal
 from fleet.store.manifest import FORMAT, Manifest
 

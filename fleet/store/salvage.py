@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from fleet.base.task import Task
 from fleet.errors import UserError
+from fleet.files.whole import digest
 from fleet.page import Outcome, Page
-from fleet.plan.steps import Step, Task
+from fleet.plan.steps import Step
 from fleet.store.captures import UNREADABLE, Capture, capture_paths, read_warc, step_of, survey, unpack
-from fleet.store.files import digest
 from fleet.store.journal import WHOLE_STEP, Event, Journal
 from fleet.store.manifest import Manifest
 from fleet.store.run import JOURNAL

@@ -9,9 +9,9 @@ from pathlib import Path
 import aiohttp
 
 from fleet.errors import UserError
-from fleet.monitoring.web import serving
 from fleet.store.run import Run
 from fleet.supervisor.service import Service
+from fleet.supervisor.web import serving
 
 
 async def supervise(run: Run, state: Path) -> None:

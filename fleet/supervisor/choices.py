@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fleet.base.task import Task
 from fleet.page import Outcome, Page
 from fleet.plan.choice import Chosen, choice_of, choose
-from fleet.plan.steps import Step, Task
+from fleet.plan.steps import Step
 from fleet.sites import Site
 from fleet.store.run import Run
 

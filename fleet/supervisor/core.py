@@ -8,12 +8,13 @@ from collections.abc import Callable, Mapping
 from fleet.errors import UserError
 from fleet.plan.steps import Step
 from fleet.sites import Site
+from fleet.store.absence import DROPPED, LEDGER_LOST, PROFILE_LOST, UNREACHABLE, WITH_PERSON
 from fleet.store.journal import Event
 from fleet.store.run import Run
-from fleet.supervisor import holds, policy
-from fleet.supervisor.crew import Crew
-from fleet.supervisor.marks import LEDGER_LOST, PROFILE_LOST, Marks
+from fleet.supervisor import holds
+from fleet.supervisor.marks import Marks
 from fleet.supervisor.outage import OutageWatch
+from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.routes import Routes
 from fleet.supervisor.schedule import Schedule
 from fleet.supervisor.setup import step_again
@@ -31,17 +32,17 @@ class Supervisor:
         self,
         run: Run,
         site: Site,
-        crew: Crew,
+        pool: PuppetPool,
         routes: Routes,
         accounts: Mapping[str, Mapping[str, str]],
         now: Callable[[], float] = time.time,
     ) -> None:
-        self.run, self.site, self.crew, self.now = run, site, crew, now
+        self.run, self.site, self.pool, self.now = run, site, pool, now
         self.busy = asyncio.Lock()
         self._journal, self._routes = run.journal, routes
         self._steps = list(run.journal.steps())
         self._marks, self._outages = Marks(run), OutageWatch(run, routes, now)
-        self._stepper = Stepper(run, site, crew, self._marks, self._outages, accounts, now)
+        self._stepper = Stepper(run, site, pool, self._marks, self._outages, accounts, now)
         self._schedule = Schedule(run, self._steps, now)
         self._index = self._journal.ended()
 
@@ -60,7 +61,7 @@ class Supervisor:
         # A step that a crash interrupted may have requests out, and is collected whatever else is the matter.
         interrupted = bool(self._journal.attempts(step.id)) and self._journal.note("put_off") != step.id
         starting = step.day == 0 or self._index == 0 or self._steps[self._index - 1].day == 0
-        if not interrupted and (why := holds.holdup(self.run, step, starting, self.crew.versions, self.now())):
+        if not interrupted and (why := holds.holdup(self.run, step, starting, self.pool.versions, self.now())):
             self._doing("held", step, why)
             return self.now() + LOOK_AGAIN_S
         gap_end = await self._gap_end(step)
@@ -99,25 +100,25 @@ class Supervisor:
         async with self.busy:
             absent = self._absent(puppet)
             reason = absent.pop(puppet, None)
-            if reason == policy.WITH_PERSON:
-                await (await self.crew.link(puppet)).hand_over(None)
-            elif reason in (PROFILE_LOST, LEDGER_LOST) and await self._marks.lost(puppet, await self.crew.link(puppet)):
+            if reason == WITH_PERSON:
+                await (await self.pool.link(puppet)).hand_over(None)
+            elif reason in (PROFILE_LOST, LEDGER_LOST) and await self._marks.lost(puppet, await self.pool.link(puppet)):
                 raise UserError(f"{puppet} cannot go on ({reason}): with another history it would be another puppet")
             self._journal.record(self.now(), Event("rejoined", puppet=puppet), absent=absent)
 
     async def hand_over(self, puppet: str) -> None:
         """Give the puppet's profile to a person, until `resume(puppet)`."""
         async with self.busy:
-            absent = self._absent(puppet) | {puppet: policy.WITH_PERSON}
+            absent = self._absent(puppet) | {puppet: WITH_PERSON}
             self._journal.record(self.now(), Event("person_stepped_in", puppet=puppet), absent=absent)
             settings = next(each.settings for each in self.run.manifest.puppets if each.name == puppet)
-            await (await self.crew.link(puppet)).hand_over(self.site.start_url(settings))
+            await (await self.pool.link(puppet)).hand_over(self.site.start_url(settings))
 
     def _absent(self, puppet: str) -> dict[str, str]:
         absent: dict[str, str] = self._journal.note("absent", {})
-        if puppet not in self.crew.specs:
+        if puppet not in self.pool.specs:
             raise UserError(f"the run has no puppet {puppet!r}")
-        if absent.get(puppet) == policy.DROPPED or self._index == len(self._steps):
+        if absent.get(puppet) == DROPPED or self._index == len(self._steps):
             raise UserError(f"{puppet} has no steps left")
         return absent
 
@@ -139,24 +140,24 @@ class Supervisor:
         last = max(puppet.wave for puppet in puppets) if wave is None else wave - 1
         if leaving := [puppet.name for puppet in puppets if retired < puppet.wave <= last]:
             await self._stepper.drain([name for name in leaving if absent.get(name) != LEDGER_LOST], "last")
-            await self.crew.stop(leaving)
+            await self.pool.stop(leaving)
             journal.record(self.now(), retired=last)
         if idle := [
-            p.name for p in puppets if p.wave == wave and p.name not in self.crew.links and p.name not in absent
+            p.name for p in puppets if p.wave == wave and p.name not in self.pool.links and p.name not in absent
         ]:
             self._doing("starting", self._steps[self._index])
-            await self.crew.start(idle)
+            await self.pool.start(idle)
             await asyncio.gather(*map(self._admit, idle))
-        for name in [name for name, reason in absent.items() if reason == policy.UNREACHABLE and wave]:
-            if await self.crew.revive(name):
+        for name in [name for name, reason in absent.items() if reason == UNREACHABLE and wave]:
+            if await self.pool.revive(name):
                 back = {other: reason for other, reason in journal.note("absent").items() if other != name}
                 journal.record(self.now(), Event("rejoined", "it answers again", name), absent=back)
 
     async def _admit(self, name: str) -> None:
         """A puppet that did not start, or has lost its profile, is out before a step is spent on finding that."""
-        lost = None if name in self.crew.links else policy.UNREACHABLE
+        lost = None if name in self.pool.links else UNREACHABLE
         with contextlib.suppress(LinkDown):
-            lost = lost or await self._marks.lost(name, self.crew.links[name])
+            lost = lost or await self._marks.lost(name, self.pool.links[name])
         if lost:
             event = Event("lost_puppet", f"{lost}; policy: {self.run.experiment.policy.lost_puppet}", name)
             self._journal.record(self.now(), event, absent=self._journal.note("absent", {}) | {name: lost})
@@ -169,7 +170,7 @@ class Supervisor:
         if not step.after_gap:
             return 0
         absent = self._journal.note("absent", {})
-        left_s = await self.crew.gap_left_s(
+        left_s = await self.pool.gap_left_s(
             (task.puppet for task in step.tasks if task.puppet not in absent), step.slot, self._gap_s(step)
         )
         # A restored ledger may not know of the original's last query.

@@ -6,20 +6,20 @@ import sys
 import time
 from typing import Any
 
+from fleet.agent.throwaway import NAME, Fence
 from fleet.engines.base import Engine
-from fleet.enrich import enrich
+from fleet.enrichment.details import enrich
+from fleet.files.whole import write_whole
+from fleet.integrity.truth import store_truth
+from fleet.integrity.verify import attrition_words, summary, verify
 from fleet.page import Outcome
 from fleet.rehearsal.audit import audit_log
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import Site
-from fleet.spare import NAME, Fence
-from fleet.store.files import write_whole
 from fleet.store.journal import Event
 from fleet.store.private import Private
 from fleet.store.run import Run
-from fleet.target import Target
-from fleet.truth import store_truth
-from fleet.verify import attrition_words, summary, verify
+from fleet.wire.target import Target
 
 
 async def end_collection(run: Run, site: Site, private: Private, target: Target, engine: Engine) -> None:

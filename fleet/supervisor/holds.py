@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Mapping
 
 from fleet.plan.steps import Step
+from fleet.store.absence import LEDGER_LOST, PROFILE_LOST, UNREACHABLE
 from fleet.store.journal import Event
 from fleet.store.run import Run
 from fleet.supervisor import limits, policy
-from fleet.supervisor.marks import LEDGER_LOST, PROFILE_LOST
 
 MADE_UP = ("site", "puppets", "budget", "end date", "disk")
 """The kinds of hold whose time is made up afterwards. After the others, `policy.missed_slot` decides."""
@@ -42,7 +42,7 @@ def _absentees(run: Run, step: Step, starting: bool) -> str | None:
     if not names:
         return None
     listed, reasons = ", ".join(f"{name} ({absent[name]})" for name in names), {absent[name] for name in names}
-    if reasons == {policy.UNREACHABLE}:
+    if reasons == {UNREACHABLE}:
         return f"puppets: {listed}. The run goes on once they can be started"
     if reasons <= {PROFILE_LOST, LEDGER_LOST}:
         return f"person: {listed}. `fleet restore` brings a study back from a backup"

@@ -2,11 +2,9 @@
 
 import contextlib
 
+from fleet.store.absence import LEDGER_LOST, PROFILE_LOST
 from fleet.store.run import Run
 from fleet.wire.link import Link, LinkDown
-
-PROFILE_LOST = "profile_lost"
-LEDGER_LOST = "ledger_lost"
 
 
 class Marks:

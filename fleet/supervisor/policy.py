@@ -6,15 +6,11 @@ from dataclasses import dataclass, field
 from fleet.experiment.model import Policy
 from fleet.page import Outcome, Page
 from fleet.plan.steps import Puppet, Step
+from fleet.store.absence import DROPPED, WATCH_FAILED
 from fleet.store.journal import Event
 
-DROPPED = "block_dropped"
-WITH_PERSON = "with_person"
-UNREACHABLE = "unreachable"
-WATCH_FAILED = "watch_failed"
 WATCHES_IN_A_ROW = 3
 ACCOUNT_FAULTS = ("history_off", "account_on_hold")
-MAX_HOLD_S = 240  # Firefox gives a request up after five minutes.
 
 
 @dataclass
@@ -24,10 +20,6 @@ class Ruling:
     absent: dict[str, str]
     events: list[Event] = field(default_factory=list)
     pause: str | None = None
-
-
-def patience_s(policy: Policy) -> float:
-    return MAX_HOLD_S if policy.straggler == "wait" else policy.straggler_s
 
 
 def rule(

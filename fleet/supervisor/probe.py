@@ -9,7 +9,7 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from fleet.supervisor.trouble import is_refusal, retry_after_s
-from fleet.target import Target
+from fleet.wire.target import Target
 
 USER_AGENT = "audit-fleet-probe"
 TIMEOUT_S = 20

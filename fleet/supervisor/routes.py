@@ -12,11 +12,11 @@ from fleet.sites import Site
 from fleet.store.journal import Event
 from fleet.store.private import Private
 from fleet.store.run import Run
-from fleet.supervisor.crew import Crew
-from fleet.supervisor.outfit import pair_specs, scope_of
+from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.probe import Failure, Probe, probe
-from fleet.target import Target
+from fleet.supervisor.specs import pair_specs, scope_of
 from fleet.wire.link import Ledger
+from fleet.wire.target import Target
 
 PROBES_AT_ONCE = 16
 
@@ -32,8 +32,8 @@ def resolve(host: str) -> list[str]:
 class Routes:
     """`target` is None until `open` has been called."""
 
-    def __init__(self, run: Run, site: Site, private: Private, crew: Crew, send: Probe = probe) -> None:
-        self._run, self._site, self._private, self._crew, self._send = run, site, private, crew, send
+    def __init__(self, run: Run, site: Site, private: Private, pool: PuppetPool, send: Probe = probe) -> None:
+        self._run, self._site, self._private, self._pool, self._send = run, site, private, pool, send
         self._turn = asyncio.Semaphore(PROBES_AT_ONCE)
         self._starts = {puppet.name: site.start_url(puppet.settings) for puppet in run.manifest.puppets}
         scopes = [scope_of(run, site, puppet).hosts for puppet in run.manifest.puppets]
@@ -47,7 +47,7 @@ class Routes:
         if private.site_ca:
             experiment = run.experiment.model_dump(mode="json")
             config = {"experiment": experiment, "ca": private.site_ca[0], "token": private.token_for("stand-in")}
-            address = await asyncio.to_thread(self._crew.engine.start_stand_in, config)
+            address = await asyncio.to_thread(self._pool.engine.start_stand_in, config)
             return self._use(Target(stand_in=address, upstream_ca=private.site_ca[1]))
         kept = run.manifest.pins
         pins = kept | run.experiment.pins
@@ -128,9 +128,9 @@ class Routes:
         run.update_manifest(pins=dict(pins))
         target = self._use(Target(pins=dict(pins), upstream_ca=self._private.authority))
         # A sidecar that is down gets the pins when it is started again.
-        await asyncio.gather(*(link.repin(pins) for link in self._crew.links.values()), return_exceptions=True)
+        await asyncio.gather(*(link.repin(pins) for link in self._pool.links.values()), return_exceptions=True)
         return target
 
     def _use(self, target: Target) -> Target:
-        self.target, self._crew.specs = target, pair_specs(self._run, self._site, self._private, target)
+        self.target, self._pool.specs = target, pair_specs(self._run, self._site, self._private, target)
         return target

@@ -38,7 +38,7 @@ class Schedule:
         if step.at is None:
             return 0
         journal, now = self._journal, self._now()
-        skipped_s = journal.note("skipped_s", 0.0)
+        skipped_s: float = journal.note("skipped_s", 0.0)
         start = (self._timetable.start(step, self._first_day()) or 0) - skipped_s
         held_s = self._held_s()
         pushed = held_s and self._day_openers[step.wave, step.day] == step.id and now - start > POSTPONE_S

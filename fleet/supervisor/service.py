@@ -20,10 +20,10 @@ from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.supervisor import finish
 from fleet.supervisor.core import Supervisor
-from fleet.supervisor.crew import Crew
+from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.routes import Routes
-from fleet.target import Target
 from fleet.wire.http import HttpLink
+from fleet.wire.target import Target
 
 HEARTBEAT_S = 30
 LATE_WAKE_S = 1
@@ -47,9 +47,9 @@ class Service:
         self.run, self.private, self.site = run, Private.load(state), find_site(run.experiment.site)
         manifest = run.manifest
         engine = open_engine(manifest.engine, manifest.id, run.folder, state, not manifest.simulated)
-        self.crew = Crew(engine, {}, lambda name, pair: HttpLink(session, pair, self.private.token_for(name)))
-        self._routes = Routes(run, self.site, self.private, self.crew)
-        self.supervisor = Supervisor(run, self.site, self.crew, self._routes, self.private.accounts)
+        self.pool = PuppetPool(engine, {}, lambda name, pair: HttpLink(session, pair, self.private.token_for(name)))
+        self._routes = Routes(run, self.site, self.private, self.pool)
+        self.supervisor = Supervisor(run, self.site, self.pool, self._routes, self.private.accounts)
         self.heartbeat = time.time()
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         self._due = asyncio.Event()
@@ -92,12 +92,12 @@ class Service:
             if wake_at := await self.supervisor.advance():
                 return wake_at
             assert self.target
-            await finish.end_collection(self.run, self.site, self.private, self.target, self.crew.engine)
+            await finish.end_collection(self.run, self.site, self.private, self.target, self.pool.engine)
         await finish.give_verdict(self.run)
         return None
 
     async def _open(self) -> None:
-        run, engine = self.run, self.crew.engine
+        run, engine = self.run, self.pool.engine
         target = await self._routes.open()
         versions, before = {"audit-fleet": version("audit-fleet"), **engine.versions()}, run.manifest.versions
         changed = [f"{name} {before[name]} -> {new}" for name, new in versions.items() if before.get(name, new) != new]

@@ -5,21 +5,22 @@ import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from fleet.base.task import AGENT_ACTIONS, Task
 from fleet.page import Outcome, Page
-from fleet.plan.steps import AGENT_ACTIONS, Step, Task
-from fleet.reading import read_record
+from fleet.plan.steps import Step
 from fleet.sites import Site
+from fleet.store.absence import LEDGER_LOST, UNREACHABLE
 from fleet.store.captures import Capture, Record, pack, write_capture
 from fleet.store.journal import Event
+from fleet.store.reading import read_record
 from fleet.store.run import Run
-from fleet.supervisor import limits, policy, whereabouts
+from fleet.supervisor import limits, locations, policy
 from fleet.supervisor.barrier import Barrier
 from fleet.supervisor.choices import with_choices
-from fleet.supervisor.crew import Crew
-from fleet.supervisor.errand import Errand
-from fleet.supervisor.marks import LEDGER_LOST, Marks
+from fleet.supervisor.marks import Marks
 from fleet.supervisor.outage import OutageWatch
-from fleet.supervisor.policy import UNREACHABLE
+from fleet.supervisor.pool import PuppetPool
+from fleet.supervisor.task_runner import TaskRunner
 from fleet.supervisor.trouble import Trouble, shared_trouble
 from fleet.wire.link import Arming, Ledger, LinkDown, Report, Spooled
 
@@ -29,13 +30,13 @@ class Stepper:
         self,
         run: Run,
         site: Site,
-        crew: Crew,
+        pool: PuppetPool,
         marks: Marks,
         outages: OutageWatch,
         accounts: Mapping[str, Mapping[str, str]],
         now: Callable[[], float],
     ) -> None:
-        self._run, self._site, self._crew, self._accounts, self._now = run, site, crew, accounts, now
+        self._run, self._site, self._pool, self._accounts, self._now = run, site, pool, accounts, now
         self._journal, self._marks, self._outages = run.journal, marks, outages
         self._settings = {puppet.name: puppet.settings for puppet in run.manifest.puppets}
 
@@ -60,25 +61,25 @@ class Stepper:
             for name in (task.puppet for task in tasks if task.puppet not in numbers):
                 journal.add_attempt(step.id, name, 1, self._now())
 
-        errands, barrier = self._errands(step, tasks, numbers, gap_s, may_send=missed is None)
-        await self._crew.compare_clocks(errand.task.puppet for errand in errands if errand.arming.pattern)
-        running = [asyncio.create_task(errand.run()) for errand in errands]
+        runners, barrier = self._runners(step, tasks, numbers, gap_s, may_send=missed is None)
+        await self._pool.compare_clocks(runner.task.puppet for runner in runners if runner.arming.pattern)
+        running = [asyncio.create_task(runner.run()) for runner in runners]
         try:
             records = await asyncio.gather(*running)
         finally:
             for each in running:  # After a failure the step is taken up again, and these must not go on beside it.
                 each.cancel()
-        lost = {errand.task.puppet: errand.lost for errand in errands if errand.lost}
+        lost = {runner.task.puppet: runner.lost for runner in runners if runner.lost}
         spools = await self._spools(t.puppet for t in tasks if lost.get(t.puppet) not in (UNREACHABLE, LEDGER_LOST))
         records = [replace(r, traffic=spools[r.task.puppet].warc) if r.task.puppet in spools else r for r in records]
         path = f"captures/d{step.day:02}/{step.id}.warc.zst"
         capture, pages = await asyncio.to_thread(self._store_then_read, step, path, records, spools)
-        ledgers = {errand.task.puppet: errand.ledger for errand in errands}
-        if not missed and await self._put_off(step, errands, pages):
+        ledgers = {runner.task.puppet: runner.ledger for runner in runners}
+        if not missed and await self._put_off(step, runners, pages):
             (self._run.folder / path).unlink()  # The spools keep its traffic for the step's real capture.
             return None
 
-        links = self._crew.links
+        links = self._pool.links
         await asyncio.gather(*(self._marks.advance(name, links[name]) for name in spools if name in links))
         rules, puppets = self._run.experiment.policy, self._run.manifest.puppets
         trouble, now = shared_trouble(step.id, records, pages), self._now()
@@ -92,7 +93,7 @@ class Stepper:
             for record in records:
                 journal.set_result(step.id, record.task.puppet, pages[record.task.puppet], record.sent or (), path, now)
             self._enter(capture, spools)
-            journal.add_events(now, [event for errand in errands for event in _events(errand)] + ruling.events)
+            journal.add_events(now, [event for runner in runners for event in _events(runner)] + ruling.events)
             if missed:
                 journal.add_events(now, [Event("missed_slot", f"{missed}; policy: go_on", step=step.id)])
             if trouble or any(record.sent for record in records):
@@ -101,31 +102,31 @@ class Stepper:
                 journal.set_note("paused", ruling.pause)
             journal.set_note("absent", ruling.absent)
             journal.set_note("failed_watches", failures)
-            whereabouts.note(journal, self._crew.pairs, records, step.id, now)
-            whereabouts.note_refused_hosts(journal, ledgers)
+            locations.note(journal, self._pool.pairs, records, step.id, now)
+            locations.note_refused_hosts(journal, ledgers)
             limits.count(self._run, step, ledgers)
             self._marks.save()
-        await self._forget(spools, {errand.task.puppet: errand.attempt for errand in errands})
+        await self._forget(spools, {runner.task.puppet: runner.attempt for runner in runners})
         return list(ledgers.values())
 
-    async def _put_off(self, step: Step, errands: Sequence[Errand], pages: Mapping[str, Page]) -> bool:
+    async def _put_off(self, step: Step, runners: Sequence[TaskRunner], pages: Mapping[str, Page]) -> bool:
         """Once one key request has left, the step stands: the others could no longer be in lock-step with it."""
-        undone = [errand for errand in errands if not pages[errand.task.puppet].outcome.usable]
-        if not undone or any(errand.ledger.sent for errand in errands):
+        undone = [runner for runner in runners if not pages[runner.task.puppet].outcome.usable]
+        if not undone or any(runner.ledger.sent for runner in runners):
             return False
-        trouble = next((errand.trouble for errand in errands if errand.trouble), None)
-        if 2 * sum(errand.lost == UNREACHABLE for errand in errands) > len(errands):
+        trouble = next((runner.trouble for runner in runners if runner.trouble), None)
+        if 2 * sum(runner.lost == UNREACHABLE for runner in runners) > len(runners):
             trouble = Trouble("most puppets cannot be started")
         elif not (trouble := trouble or await self._explain(undone[0].task.puppet, Report(), undone[0].ledger)):
             return False
         with self._journal.transaction():
-            for errand in undone:
-                if errand.lost != UNREACHABLE:
-                    self._journal.add_attempt(step.id, errand.task.puppet, errand.number + 1, self._now())
+            for runner in undone:
+                if runner.lost != UNREACHABLE:
+                    self._journal.add_attempt(step.id, runner.task.puppet, runner.number + 1, self._now())
             self._journal.set_note("put_off", step.id)
-            self._journal.set_note("spared", {step.id: {errand.task.puppet: errand.number for errand in undone}})
+            self._journal.set_note("spared", {step.id: {runner.task.puppet: runner.number for runner in undone}})
             self._journal.add_events(self._now(), [Event("put_off", trouble.cause, step=step.id)])
-            limits.count(self._run, step, {errand.task.puppet: errand.ledger for errand in errands})
+            limits.count(self._run, step, {runner.task.puppet: runner.ledger for runner in runners})
             self._outages.put_off(trouble)
         return True
 
@@ -144,33 +145,33 @@ class Stepper:
                 self._enter(capture, spools)
             await self._forget(spools, {})
 
-    def _errands(
+    def _runners(
         self, step: Step, tasks: Sequence[Task], numbers: Mapping[str, int], gap_s: float, may_send: bool
-    ) -> tuple[list[Errand], Barrier]:
+    ) -> tuple[list[TaskRunner], Barrier]:
         def retry(name: str, number: int, cause: str) -> None:
             with self._journal.transaction():
                 self._journal.add_attempt(step.id, name, number, self._now())
                 self._journal.add_events(self._now(), [Event("retry", cause, name, step.id)])
 
         rules = self._run.experiment.policy
-        patience_s = policy.patience_s(rules)
+        patience_s = rules.patience_s
         on_site = (task for task in tasks if task.action not in AGENT_ACTIONS)
         keys = {task.puppet: self._site.key_request(task, self._settings[task.puppet]) for task in on_site}
         barrier = Barrier((name for name, key in keys.items() if key), patience_s, self._now)
-        errands, spared = [], self._journal.note("spared", {}).get(step.id, {})
+        runners, spared = [], self._journal.note("spared", {}).get(step.id, {})
         for task in tasks:
             key = keys.get(task.puppet)
             arming = Arming(step.id, step.slot, key.pattern if key else None, step.query, gap_s)
             deadline_s = (patience_s if key else 0) + rules.step_s + task.extra_s
             secrets = self._accounts.get(task.puppet, {}) if task.action == "sign_in" else {}
             number, taken_over = numbers.get(task.puppet, 1), task.puppet in numbers
-            errands.append(
-                Errand(
-                    self._crew, self._marks, barrier, task, arming, number, deadline_s, secrets, retry, self._explain,
+            runners.append(
+                TaskRunner(
+                    self._pool, self._marks, barrier, task, arming, number, deadline_s, secrets, retry, self._explain,
                     spared.get(task.puppet, 0), may_send, taken_over,
                 )
             )  # fmt: skip
-        return errands, barrier
+        return runners, barrier
 
     async def _spools(self, names: Iterable[str]) -> dict[str, Spooled]:
         """A sidecar that dies just now is restarted: its responses may be all there is of a page."""
@@ -178,7 +179,7 @@ class Stepper:
 
         async def pull(name: str) -> Spooled:
             cursor, parts = cursors.get(name, 0), []
-            link = self._crew.links.get(name) or await self._crew.link(name)
+            link = self._pool.links.get(name) or await self._pool.link(name)
             while (part := await link.spooled(cursor)).warc:
                 parts.append(part)
                 cursor = part.cursor
@@ -190,7 +191,7 @@ class Stepper:
                 try:
                     return await pull(name)
                 except LinkDown:
-                    await self._crew.reset(name)
+                    await self._pool.reset(name)
             return None
 
         names = list(names)
@@ -219,12 +220,12 @@ class Stepper:
     async def _forget(self, spools: Mapping[str, Spooled], attempts: Mapping[str, str]) -> None:
         async def forget(name: str) -> None:
             with contextlib.suppress(LinkDown):  # The next step's cursor covers these records too.
-                await self._crew.links[name].forget(spools[name].cursor, attempts.get(name))
+                await self._pool.links[name].forget(spools[name].cursor, attempts.get(name))
 
         await asyncio.gather(*map(forget, spools))
 
 
-def _events(errand: Errand) -> list[Event]:
-    refused = sorted(set(errand.ledger.refused))
-    guard = [Event("refused", "; ".join(refused)[:500], errand.task.puppet, errand.arming.step)] if refused else []
-    return errand.events + guard
+def _events(runner: TaskRunner) -> list[Event]:
+    refused = sorted(set(runner.ledger.refused))
+    guard = [Event("refused", "; ".join(refused)[:500], runner.task.puppet, runner.arming.step)] if refused else []
+    return runner.events + guard

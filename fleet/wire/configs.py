@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 from fleet.sites.base import Scope
-from fleet.target import Target
+from fleet.wire.target import Target
 
 
 def sidecar_config(

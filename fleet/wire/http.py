@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 import aiohttp
 
-from fleet.engines.base import Pair
-from fleet.plan.steps import Task
+from fleet.base.task import Task
 from fleet.wire.clock import Clock, compare
 from fleet.wire.link import Arming, Ledger, LinkDown, Report, Sent, Spooled
+from fleet.wire.pair import Pair
 from fleet.wire.reports import unpack
 from proxy import elapsed
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from fleet.plan.steps import Task
+from fleet.base.task import Task
 from fleet.wire.clock import Clock
 
 

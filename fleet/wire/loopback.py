@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 
 import aiohttp
 
-from fleet.engines.base import Pair
 from fleet.wire.http import HttpLink
+from fleet.wire.pair import Pair
 from proxy.config import split_address
 
 T = TypeVar("T")

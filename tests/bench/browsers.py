@@ -17,14 +17,14 @@ from pathlib import Path
 import numpy as np
 
 from fleet import toolchain
+from fleet.deploy.launch import Mode, create_run
 from fleet.engines.processes import Process
 from fleet.experiment.load import load_experiment
 from fleet.experiment.model import Experiment
-from fleet.launch import Mode, create_run
 from fleet.plan import room
 from fleet.rehearsal.log import read_log
 from fleet.store.private import Private, private_folder
-from fleet.target import Target
+from fleet.wire.target import Target
 from tests.bench import disk, usage
 from tests.bench.baseline import Script
 from tests.bench.line import cost
@@ -79,7 +79,7 @@ def shop(folder, run, private):
 
 async def side_by_side(steps, fleet, script):
     ours, theirs = [], []
-    await fleet.crew.start(fleet.crew.specs)
+    await fleet.pool.start(fleet.pool.specs)
     with script:
         for number, step in enumerate(steps):
             sampled = step.query and number % 5 == 0
@@ -89,7 +89,7 @@ async def side_by_side(steps, fleet, script):
             theirs += [usage.pss(script.roots)] if sampled else []
             if sampled:
                 print(f"{step.id}: ours {ours[-1] / 2**20:.0f} MiB, baseline {theirs[-1] / 2**20:.0f} MiB", flush=True)
-    return {"memory": cost(*(statistics.median(side) / len(fleet.crew.specs) for side in (ours, theirs)))}
+    return {"memory": cost(*(statistics.median(side) / len(fleet.pool.specs) for side in (ours, theirs)))}
 
 
 async def by_turns(steps, fleet, script):
@@ -97,7 +97,7 @@ async def by_turns(steps, fleet, script):
     for _ in steps[:half]:
         await fleet.take()
     ours = usage.idle_cores(fleet.roots)
-    await fleet.crew.stop(fleet.crew.specs)
+    await fleet.pool.stop(fleet.pool.specs)
     with script:
         for step in steps[:half]:
             script.take(step)

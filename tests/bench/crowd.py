@@ -12,18 +12,18 @@ from unittest.mock import AsyncMock
 import aiohttp
 import numpy as np
 
-from fleet.engines.base import Pair, PairSpec
 from fleet.experiment.model import Experiment
 from fleet.plan.build import compile_plan
 from fleet.store.manifest import Manifest
 from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.supervisor.core import Supervisor
-from fleet.supervisor.crew import Crew
+from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.routes import Routes
 from fleet.supervisor.service import allow_many_connections
-from fleet.target import Target
 from fleet.wire.http import HttpLink
+from fleet.wire.pair import Pair, PairSpec
+from fleet.wire.target import Target
 from tests.bench import light_puppets
 from tests.fleet.supervisor.conftest import PaperSite
 
@@ -59,12 +59,12 @@ async def supervise(run, addresses):
     specs = {puppet.name: PairSpec(puppet.name, index, {}, {}) for index, puppet in enumerate(run.manifest.puppets)}
     engine = SimpleNamespace(start=lambda spec: Pair(*addresses[spec.index], "", spec.name), stop=lambda name: None)
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
-        crew = Crew(engine, specs, lambda name, pair: HttpLink(session, pair, name))
-        await crew.start(specs)
-        routes = Routes(run, PaperSite(), Private(token="", ca=("", "")), crew, send=AsyncMock(return_value=None))
+        pool = PuppetPool(engine, specs, lambda name, pair: HttpLink(session, pair, name))
+        await pool.start(specs)
+        routes = Routes(run, PaperSite(), Private(token="", ca=("", "")), pool, send=AsyncMock(return_value=None))
         routes.target = Target()
         began = np.array([time.process_time(), time.monotonic()])
-        assert await Supervisor(run, PaperSite(), crew, routes, {}).advance() is None
+        assert await Supervisor(run, PaperSite(), pool, routes, {}).advance() is None
         return (np.array([time.process_time(), time.monotonic()]) - began) / STEPS
 
 

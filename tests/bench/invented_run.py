@@ -9,16 +9,16 @@ from dataclasses import replace
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
+from fleet.deploy.launch import Mode, as_run
 from fleet.experiment.load import load_experiment
+from fleet.files.whole import write_whole
+from fleet.integrity.truth import TRUTH
 from fleet.labels.store import Act, LabelStore
-from fleet.launch import Mode, as_run
 from fleet.plan.build import compile_plan
 from fleet.sites import find_site
 from fleet.store.captures import Record, pack, write_capture
-from fleet.store.files import write_whole
 from fleet.store.manifest import Manifest
 from fleet.store.run import Run
-from fleet.truth import TRUTH
 from fleet.wire.link import Report, Sent
 
 NEW_ITEMS_A_DAY = 600

@@ -8,21 +8,21 @@ import psutil
 
 from fleet.engines.local import LocalEngine
 from fleet.sites import find_site
-from fleet.supervisor import outfit
 from fleet.supervisor.core import Supervisor
-from fleet.supervisor.crew import Crew
+from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.routes import Routes
+from fleet.supervisor.specs import pair_specs
 from fleet.wire.http import HttpLink
 
 
 class Fleet:
-    def __init__(self, run, crew, state, private, target):
-        self.crew, self._state = crew, state
+    def __init__(self, run, pool, state, private, target):
+        self.pool, self._state = pool, state
         self._taken, self._go_on = asyncio.Queue(), asyncio.Event()
         site = find_site(run.experiment.site)
-        routes = Routes(run, site, private, crew)
+        routes = Routes(run, site, private, pool)
         routes.target, routes.after_step = target, self._pause
-        self._supervisor = Supervisor(run, site, crew, routes, {})
+        self._supervisor = Supervisor(run, site, pool, routes, {})
         self._running = None
 
     @property
@@ -49,10 +49,10 @@ class Fleet:
 @asynccontextmanager
 async def fleet_of(run, private, target, state):
     engine = LocalEngine(run.folder, state)
-    specs = outfit.pair_specs(run, find_site(run.experiment.site), private, target)
+    specs = pair_specs(run, find_site(run.experiment.site), private, target)
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         try:
-            crew = Crew(engine, specs, lambda name, pair: HttpLink(session, pair, private.token_for(name)))
-            yield Fleet(run, crew, state, private, target)
+            pool = PuppetPool(engine, specs, lambda name, pair: HttpLink(session, pair, private.token_for(name)))
+            yield Fleet(run, pool, state, private, target)
         finally:
             engine.stop_all()

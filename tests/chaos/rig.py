@@ -6,7 +6,8 @@ import sys
 import time
 from contextlib import contextmanager
 
-from fleet.engines import appliance, daemon
+from fleet.deploy import fleets
+from fleet.engines import daemon
 from fleet.home import state_folder
 from fleet.store.private import Private
 from fleet.store.run import Run
@@ -73,4 +74,4 @@ def running(folder, text, flags=()):
     try:
         yield rig
     finally:
-        appliance.down("docker", rig.run.manifest.id, rig.state / rig.run.manifest.id, purge=True)
+        fleets.down("docker", rig.run.manifest.id, rig.state / rig.run.manifest.id, purge=True)

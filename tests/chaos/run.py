@@ -13,11 +13,11 @@ from pathlib import Path
 
 from docker.errors import APIError
 
+from fleet.integrity.verify import verify
 from fleet.page import Outcome
 from fleet.rehearsal.faults import SITE_WIDE
 from fleet.rehearsal.log import read_log
 from fleet.supervisor.finish import audit_site_log
-from fleet.verify import verify
 from tests.chaos.faults import FAULTS
 from tests.chaos.mishaps import MISHAPS
 from tests.chaos.rig import running

@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from fleet.engines import daemon
-from fleet.verify import verify
+from fleet.integrity.verify import verify
 from tests.chaos.rig import running
 
 EXPERIMENT = """

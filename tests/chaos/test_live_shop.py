@@ -9,8 +9,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from fleet.page import Outcome
+from fleet.results.tables import load_study
 from fleet.supervisor.probe import USER_AGENT
-from fleet.tables import load_study
 from tests.chaos.rig import running
 from tests.chaos.shop import WORDS, oscar_shop
 

@@ -14,8 +14,9 @@ from tests.cluster.places import HOST, KUBECONFIG, NAMESPACE, NODES, REGISTRY, k
 
 def furnish(run_id, state, names):
     """Prepare for an engine that runs on the host, as does its stand-in."""
-    from fleet.engines.kubernetes import objects, registry
-    from fleet.engines.kubernetes.deploy import Deployment
+    from fleet.deploy.kubernetes import registry
+    from fleet.deploy.kubernetes.deployment import Deployment
+    from fleet.engines.kubernetes import objects
     from fleet.engines.kubernetes.settings import Cluster
 
     cluster = Cluster(

@@ -12,7 +12,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet.target import Target
+from fleet.wire.target import Target
 from proxy import bodies, hold
 from proxy.guard import Guard, Refusal
 from proxy.ledger import Ledger

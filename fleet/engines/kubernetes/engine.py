@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from fleet.engines import layout
-from fleet.engines.base import Engine, Pair, PairSpec, Role
+from fleet.engines.base import Engine
 from fleet.engines.kubernetes import objects, pods
 from fleet.engines.kubernetes.api import IN_CLUSTER, Api, Object
 from fleet.engines.kubernetes.health import State, health
 from fleet.engines.kubernetes.settings import Cluster
 from fleet.engines.processes import Process, stop
 from fleet.rehearsal.leases import note_lease
+from fleet.wire.pair import Pair, PairSpec, Role
 
 LOOK_AGAIN_S = 0.5
 # How long one pod is awaited in each state, over all calls. Starting includes pulling the image, and leaving counts

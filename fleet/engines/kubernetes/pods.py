@@ -56,7 +56,7 @@ def supervisor_set(cluster: Cluster, monitoring: Iterable[str], given: Sequence[
     """
     own = [_mount("data", "/data", "supervisor"), _mount("secret", "/secret"), _mount("account", ACCOUNT)]
     own += [_mount("tmp", "/tmp"), *(_mount("data", path, f"supervisor/given{path}") for path in given)]
-    keeper = _python("fleet.engines.kubernetes.keeper", "/data", f"127.0.0.1:{PORTS['keeper']}")
+    keeper = _python("fleet.deploy.kubernetes.keeper", "/data", f"127.0.0.1:{PORTS['keeper']}")
     supervisor = _container(cluster, "supervisor", keeper, {"cpu": "300m", "memory": "1Gi"}, own)
     variables = {IN_CLUSTER: "1", "FLEET_STAY": "1", "FLEET_LISTEN": f"127.0.0.1:{PORTS['supervisor']}"}
     variables[API_KEY_FILE] = "/dev/shm/api-key"

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from fleet.errors import UserError
-from fleet.store.files import write_whole
+from fleet.files.whole import write_whole
 
 FILE = "cluster.json"
 RUN, ROLE = "audit-fleet.run", "audit-fleet.role"

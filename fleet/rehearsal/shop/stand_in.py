@@ -9,8 +9,9 @@ from typing import Any
 
 from aiohttp import web
 
+from fleet.base.task import Task
 from fleet.experiment.model import Experiment
-from fleet.plan.steps import Puppet, Task
+from fleet.plan.steps import Puppet
 from fleet.rehearsal.base import Planted, StandIn, Visit
 from fleet.rehearsal.shop.call import Call
 from fleet.rehearsal.shop.covers import cover

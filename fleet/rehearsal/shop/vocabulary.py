@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fleet.plan.steps import Task
+from fleet.base.task import Task
 from fleet.rehearsal.shop.ranking import CARTED, FEATURED, LISTED, VIEWED
 
 SORT_VALUES = {

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.plan.steps import Plan, Puppet, Task
+from fleet.base.task import Task
+from fleet.plan.steps import Plan, Puppet
 
 SHORT_S = 0.05
 LONG_S = 1.0

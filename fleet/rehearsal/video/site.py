@@ -6,9 +6,10 @@ from typing import Any
 
 from aiohttp import web
 
+from fleet.base.task import Task
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
-from fleet.plan.steps import Plan, Puppet, Task
+from fleet.plan.steps import Plan, Puppet
 from fleet.rehearsal.base import Planted, StandIn, Visit
 from fleet.rehearsal.video import data_api, media
 from fleet.rehearsal.video.accounts import Accounts

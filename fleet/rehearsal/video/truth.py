@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fleet.experiment.model import Experiment, Settings
+from fleet.base.settings import Settings
+from fleet.experiment.model import Experiment
 from fleet.plan.paths import path_ranks
 from fleet.plan.steps import Puppet
 from fleet.rehearsal.base import Planted

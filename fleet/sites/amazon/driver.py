@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Page
-from fleet.plan.steps import Task
 from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.amazon import account, results, urls
 from fleet.sites.amazon.pages.gates import CHALLENGES, SIGN_IN

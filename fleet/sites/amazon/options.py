@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 
 # Each marketplace's id and region.
 MARKETPLACES = {

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Outcome, Page
-from fleet.plan.steps import Task
 from fleet.sites.amazon import results
 from fleet.sites.amazon.options import Options
 from fleet.sites.amazon.pages import parse

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Page
-from fleet.plan.steps import Task
 from fleet.sites.actions import Action
 from fleet.sites.amazon import autocomplete, ids, pages, reading, urls
 from fleet.sites.amazon.identities import TOKEN_NAMES, identities

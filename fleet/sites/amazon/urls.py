@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlencode
 
-from fleet.plan.steps import Task
+from fleet.base.task import Task
 from fleet.sites.amazon.options import Options
 from fleet.sites.base import KeyRequest, Scope
 

@@ -1,6 +1,6 @@
 """Loading and keeping pages, as every action does."""
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 from fleet.page import Outcome, Page
 from fleet.puppet.browser import Browser
 from fleet.sites.amazon import urls, waits

@@ -6,8 +6,8 @@ from urllib.parse import quote, urljoin, urlsplit
 
 import pyotp
 
+from fleet.base.task import Task
 from fleet.page import Page, Shown
-from fleet.plan.steps import Task
 from fleet.sites.described.model import PLACEHOLDER, Action, Description, Lists, Move
 from fleet.sites.described.parse import glance, parse
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from fleet.experiment.section import Host, Name, Section
+from fleet.base.section import Host, Name, Section
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 OWN_ACTIONS = ("search", "home", "open_item", "browse", "clear_history", "public_address")

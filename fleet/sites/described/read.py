@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from fleet.base.task import Task
 from fleet.page import ALREADY_DONE, ItemList, Outcome, Page, list_flags, without_repeats
-from fleet.plan.steps import Task
 from fleet.sites.base import Evidence, Response
 from fleet.sites.described.model import Description
 from fleet.sites.described.parse import is_cut_off, parse, shows

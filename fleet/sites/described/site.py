@@ -4,9 +4,9 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Page
-from fleet.plan.steps import Task
 from fleet.sites.actions import Action
 from fleet.sites.base import Activity, Evidence, KeyRequest, Scope, Site
 from fleet.sites.described.driver import Driver, address

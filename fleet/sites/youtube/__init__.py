@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from fleet.enrich import Detail, Fetcher
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Page
-from fleet.plan.steps import Task
 from fleet.sites.actions import Action, tree_walk
 from fleet.sites.base import Evidence, KeyRequest, Scope, Site
+from fleet.sites.details import Detail, Fetcher
 from fleet.sites.youtube.details import from_api, from_pages
 from fleet.sites.youtube.identities import TOKEN_NAMES, identities
 from fleet.sites.youtube.ids import ORIGIN, video_id, watch_url

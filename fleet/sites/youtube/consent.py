@@ -2,7 +2,7 @@
 
 import time
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.youtube.screen import CONSENT_BUTTONS
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
-from fleet.enrich import Detail, Fetcher, Stopped
+from fleet.base.task import Task
 from fleet.page import Outcome
-from fleet.plan.steps import Task
+from fleet.sites.details import Detail, Fetcher, Stopped
 from fleet.sites.youtube.data import dig, entries, string, under, whole
 
 API = "https://www.googleapis.com/youtube/v3/videos"

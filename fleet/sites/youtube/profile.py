@@ -1,7 +1,7 @@
 """Actions on a puppet's profile and account, none of which needs lock-step."""
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.youtube import consent
 from fleet.sites.youtube.ids import ORIGIN, watch_url

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Outcome, Page
-from fleet.plan.steps import Task
 from fleet.sites.base import Evidence, Response
 from fleet.sites.youtube.ids import linked_video
 from fleet.sites.youtube.parse import ON_HOLD, Reading, examine, status_refusal

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import ItemList, Outcome, Page
-from fleet.plan.steps import Task
 from fleet.sites.base import Evidence
 from fleet.sites.youtube.items import unknown_in
 from fleet.sites.youtube.parse import ON_HOLD, Reading, examine

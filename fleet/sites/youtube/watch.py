@@ -8,9 +8,9 @@ from typing import Any
 
 from selenium.common.exceptions import StaleElementReferenceException
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Outcome
-from fleet.plan.steps import Task
 from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.youtube import consent, screen
 from fleet.sites.youtube.ids import watch_url

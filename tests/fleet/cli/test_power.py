@@ -5,8 +5,8 @@ import pytest
 
 from fleet.cli import init, plan
 from fleet.cli.power import command
-from fleet.engines.assets import asset
 from fleet.errors import UserError
+from fleet.files.assets import asset
 from tests.analysis.report.studies import tree_study
 
 
@@ -42,7 +42,7 @@ def test_a_pilot_gives_a_row_for_each_measure(monkeypatch, tmp_path, capsys):
     study = tree_study(loss=0)
     puppets = study.puppets.rename(columns={"seed": "seed_video"})
     pilot = replace(study, puppets=puppets, factors={"seed_video": ("main", "niche")})
-    monkeypatch.setattr("fleet.tables.load_study", lambda _: pilot)
+    monkeypatch.setattr("fleet.results.tables.load_study", lambda _: pilot)
     views, entropy = rows(capsys, "youtube", pilot=tmp_path)
     assert (views["measure"], entropy["measure"]) == ("views", "entropy")
     assert views["power_adjusted"] > 0.95 > entropy["power_adjusted"]

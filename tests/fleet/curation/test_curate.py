@@ -11,7 +11,7 @@ from fleet.curation.trends import read_trends
 from fleet.errors import UserError
 from fleet.experiment.lists import read_queries
 from fleet.experiment.load import load_experiment
-from fleet.sheets import read_table
+from fleet.files.sheets import read_table
 
 EXPORT = 'Category: All categories\n"tea: (1/1/25 - 2/1/25, Peru)"\n\nTOP\ntea,100\nmaté,<1\n\nRISING\nboba,"+1,250%"\n'
 

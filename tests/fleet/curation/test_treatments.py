@@ -1,14 +1,14 @@
 import pytest
 
 from fleet.curation.pilot import pilot_of
+from fleet.deploy.readiness import missing_for_live
 from fleet.errors import UserError
 from fleet.experiment.load import load_experiment
+from fleet.files.sheets import read_table
 from fleet.labels.store import Act, LabelStore
 from fleet.page import Item
 from fleet.plan.build import compile_plan
-from fleet.readiness import missing_for_live
 from fleet.rehearsal.base import find_stand_in
-from fleet.sheets import read_table
 from fleet.sites import find_site
 from tests.fleet.labels.runs import make_run, product
 

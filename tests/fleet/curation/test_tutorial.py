@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 import urllib3
 
-from fleet.engines import appliance
-from fleet.sheets import read_table, write_table
+from fleet.deploy import fleets
+from fleet.files.sheets import read_table, write_table
+from fleet.results.tables import load_study
 from fleet.store.private import private_folder
 from fleet.store.run import read_manifest
-from fleet.tables import load_study
 from tests.fleet.labels.served import labelling
 
 TUTORIAL = (Path(__file__).parents[3] / "docs/tutorial.md").read_text()
@@ -49,7 +49,7 @@ def folder(tmp_path, monkeypatch):
     yield tmp_path
     for path in tmp_path.glob("*/manifest.json"):
         manifest = read_manifest(path.parent)
-        appliance.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
+        fleets.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
 
 
 @pytest.mark.browser

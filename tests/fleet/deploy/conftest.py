@@ -2,13 +2,13 @@
 
 import pytest
 
-from fleet.engines import appliance
+from fleet.deploy import fleets
+from fleet.deploy.launch import Mode
+from fleet.deploy.up import up
 from fleet.experiment.load import load_experiment
-from fleet.launch import Mode
 from fleet.page import Outcome, Page
 from fleet.store.private import private_folder
 from fleet.store.run import Run, read_manifest
-from fleet.up import up
 
 STUDY = """
 site = "amazon"
@@ -62,7 +62,7 @@ def machine(tmp_path, monkeypatch):
 @pytest.fixture
 def new_study(tmp_path, monkeypatch, machine):
     machine("first")
-    monkeypatch.setattr(appliance, "start", lambda *_: {})
+    monkeypatch.setattr(fleets, "start", lambda *_: {})
     return lambda name: Study(tmp_path / name)
 
 

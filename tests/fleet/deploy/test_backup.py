@@ -9,10 +9,10 @@ import zipfile
 import psutil
 import pytest
 
-from fleet.deploy import down
+from fleet.deploy import down, fleets
 from fleet.deploy.backup import backup
 from fleet.deploy.restore import restore
-from fleet.engines import appliance, daemon
+from fleet.engines import daemon
 from fleet.engines.processes import under
 from fleet.errors import UserError
 from fleet.store.run import Run, read_manifest
@@ -171,7 +171,7 @@ def test_a_running_study_goes_on_from_its_backup_on_another_machine(engine, stud
             succeeds("backup", old, file, "--stop")
             assert first <= run.journal.ended() < len(run.plan.steps)
     finally:
-        appliance.down(engine, run_id, tmp_path / "old state" / run_id, purge=True)
+        fleets.down(engine, run_id, tmp_path / "old state" / run_id, purge=True)
     shutil.rmtree(old)
     shutil.rmtree(tmp_path / "old state")
     monkeypatch.setenv("AUDIT_FLEET_STATE", str(tmp_path / "new state"))

@@ -3,8 +3,7 @@ import time
 
 import pytest
 
-from fleet.deploy import down
-from fleet.engines import started
+from fleet.deploy import down, started
 from fleet.errors import UserError
 from fleet.store.run import Run, read_manifest
 

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fleet.cli import build_app
+from fleet.deploy.readiness import missing_for_live
 from fleet.doctor import machine, target
 from fleet.doctor.browser import judge_codecs
 from fleet.doctor.checkup import spare_account
@@ -19,7 +20,6 @@ from fleet.experiment.checks import check_experiment
 from fleet.experiment.load import load_experiment, shipped_experiments
 from fleet.page import Outcome
 from fleet.plan.build import compile_plan
-from fleet.readiness import missing_for_live
 from fleet.rehearsal.serve import running
 from fleet.sites import find_site
 

@@ -7,19 +7,19 @@ import urllib.request
 
 import pytest
 
-from fleet.engines import appliance
+from fleet.deploy import fleets
 from fleet.errors import UserError
 
 
 def test_without_a_daemon_the_engine_is_local_and_says_so(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
     said = []
-    assert appliance.choose_engine(None, said.append) == "local"
+    assert fleets.choose_engine(None, said.append) == "local"
     assert "plain processes" in said[0]
     with pytest.raises(OSError, match="no Docker daemon answers"):
-        appliance.choose_engine("docker")
+        fleets.choose_engine("docker")
     with pytest.raises(UserError, match="there are docker, kubernetes, local"):
-        appliance.choose_engine("podman")
+        fleets.choose_engine("podman")
 
 
 def test_down_refuses_an_unknown_run_and_a_purge_of_all(fleet, tmp_path):
@@ -55,16 +55,16 @@ def test_a_run_is_served_on_loopback_and_taken_down(kind, fleet, tmp_path, reque
         assert done.returncode == 0, done.stderr
         [state] = [path.parent for path in states.glob("*/run.json")]
         run_id = json.loads((state / "run.json").read_text())["id"]
-        urls = appliance.start(kind, run_id, folder, state, False, print)
+        urls = fleets.start(kind, run_id, folder, state, False, print)
         assert urls["supervisor"] in done.stdout
         eventually(f"{urls['supervisor']}/metrics", lambda text: "fleet_" in text)
-        assert appliance.running(kind, run_id, state)
+        assert fleets.running(kind, run_id, state)
         ours = {"label": f"audit-fleet.run={run_id}"}
         if api:
             eventually(f"{urls['prometheus']}/api/v1/query?query=up==1", lambda t: "supervisor" in t and "sidecar" in t)
             assert {port["IP"] for c in api.containers(filters=ours) for port in c["Ports"]} == {"127.0.0.1"}
         assert fleet("down", env=environment).returncode == 0
-        assert not appliance.running(kind, run_id, state)
+        assert not fleets.running(kind, run_id, state)
         if api:
             assert not api.containers(all=True, filters=ours) and not api.networks(filters=ours)
             assert api.volumes(ours)["Volumes"]

@@ -14,19 +14,21 @@ import aiohttp
 import psutil
 import pytest
 
-from fleet.engines import appliance, layout, open_engine
-from fleet.engines.base import Engine, Pair, PairSpec
+from fleet.base.settings import Settings
+from fleet.base.task import Task
+from fleet.deploy import fleets
+from fleet.engines import layout, open_engine
+from fleet.engines.base import Engine
 from fleet.experiment.load import load_experiment
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
 from fleet.rehearsal.base import find_stand_in
 from fleet.rehearsal.log import read_log
 from fleet.sites import find_site
-from fleet.target import Target
 from fleet.wire.authority import new_authority
 from fleet.wire.configs import puppet_config, sidecar_config
 from fleet.wire.http import HttpLink
 from fleet.wire.link import Arming, LinkDown
+from fleet.wire.pair import Pair, PairSpec
+from fleet.wire.target import Target
 from tests.cluster.places import kubectl
 from tests.cluster.rig import clear, furnish
 
@@ -84,7 +86,7 @@ def started(request, tmp_path_factory):
         if kind == "kubernetes":
             clear(run_id, folder, state)
         else:
-            appliance.down(kind, run_id, state, purge=True)
+            fleets.down(kind, run_id, state, purge=True)
 
 
 def visit(fleet, index, token=TOKEN):

@@ -4,7 +4,8 @@ from ipaddress import IPv4Network
 
 import pytest
 
-from fleet.engines import appliance, layout, networks
+from fleet.deploy import fleets
+from fleet.engines import layout, networks
 from fleet.errors import UserError
 
 
@@ -54,9 +55,9 @@ def test_two_runs_get_their_own_blocks_and_keep_them(docker_api, tmp_path):
     try:
         first, second = (networks.ensure_shared(docker_api, run, tmp_path / run, False) for run in runs)
         assert not first.whole.overlaps(second.whole)
-        appliance.down("docker", runs[0], tmp_path / runs[0])
+        fleets.down("docker", runs[0], tmp_path / runs[0])
         assert not docker_api.networks(filters={"label": f"audit-fleet.run={runs[0]}"})
         assert networks.ensure_shared(docker_api, runs[0], tmp_path / runs[0], False) == first
     finally:
         for run in runs:
-            appliance.down("docker", run, tmp_path / run)
+            fleets.down("docker", run, tmp_path / run)

@@ -1,10 +1,10 @@
 import pytest
 
+from fleet.deploy.readiness import missing_for_live, read_accounts
 from fleet.errors import UserError
 from fleet.experiment.load import load_experiment, shipped_experiments
 from fleet.experiment.short import shortened
 from fleet.plan.assign import assign
-from fleet.readiness import missing_for_live, read_accounts
 from fleet.sites import find_site
 
 

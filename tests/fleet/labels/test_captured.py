@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 from fleet.sites import find_site
 
 

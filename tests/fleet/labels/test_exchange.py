@@ -3,9 +3,9 @@ import json
 import pytest
 
 from fleet.errors import UserError
+from fleet.files.sheets import read_table, write_table
 from fleet.labels.store import Act, LabelStore
-from fleet.sheets import read_table, write_table
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 from tests.fleet.labels.runs import make_run, product
 
 

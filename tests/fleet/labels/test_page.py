@@ -5,10 +5,10 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 from selenium.webdriver import Keys
 
-from fleet.labels.server import Labelling
+from fleet.labelling.server import Labelling
 from fleet.labels.store import LabelStore
 from fleet.page import Item
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 from tests.fleet.labels.runs import make_run, picture, product
 from tests.fleet.labels.served import Person, firefox, labelling
 

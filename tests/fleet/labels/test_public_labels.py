@@ -10,11 +10,11 @@ import pytest
 
 from fleet.cli.labels import DEFAULT_MODEL
 from fleet.errors import UserError
-from fleet.labels import suggest
+from fleet.files.sheets import read_table
+from fleet.labelling import suggest
 from fleet.outside.ids import Ids
-from fleet.sheets import read_table
+from fleet.results.tables import load_study
 from fleet.sites import find_site
-from fleet.tables import load_study
 from tests.fleet.labels.runs import make_run
 
 CODES = {"2": "0", "3": "4", "4": "3", "5": "2"}

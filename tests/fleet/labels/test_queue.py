@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from fleet.errors import UserError
+from fleet.files.sheets import read_table
+from fleet.labelling.server import Labelling
 from fleet.labels.queue import FOLDER, Queues
-from fleet.labels.server import Labelling
 from fleet.labels.store import Act, LabelStore
-from fleet.sheets import read_table
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 from tests.fleet.labels.runs import make_run, product
 
 TRUTH = {product(n): "1" if n % 20 < 5 else "-1" for n in range(800)}

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from fleet.errors import UserError
-from fleet.labels import suggest
+from fleet.labelling import suggest
 from fleet.labels.store import Act, LabelStore
 from fleet.page import Item
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 from tests.fleet.labels.runs import make_run, product
 
 needs_extra = pytest.mark.skipif(not importlib.util.find_spec("sklearn"), reason="the extra 'suggest' is not installed")

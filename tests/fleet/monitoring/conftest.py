@@ -10,8 +10,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from fleet.monitoring.tokens import token
-from fleet.monitoring.web import serving
 from fleet.store.private import Private
+from fleet.supervisor.web import serving
 
 # The simulated fleet is the supervisor tests' own, and test folders are not packages.
 _spec = importlib.util.spec_from_file_location("paper_fleet", Path(__file__).parents[1] / "supervisor/conftest.py")
@@ -55,7 +55,7 @@ async def watch():
                 link.memory = memory
             private, supervisor = Private(token="secret", ca=("", "")), world.supervisor
             service = SimpleNamespace(
-                run=world.run, crew=supervisor.crew, supervisor=supervisor, private=private, heartbeat=world.time
+                run=world.run, pool=supervisor.pool, supervisor=supervisor, private=private, heartbeat=world.time
             )
             url = await stack.enter_async_context(serving(service, "127.0.0.1:0"))
             return Watched(world, url, await stack.enter_async_context(aiohttp.ClientSession()), private)

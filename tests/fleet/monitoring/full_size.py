@@ -10,13 +10,13 @@ import aiohttp
 
 from fleet.experiment.load import load_experiment
 from fleet.monitoring.tokens import token
-from fleet.monitoring.web import serving
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.plan.build import compile_plan
 from fleet.sites import find_site
 from fleet.store.manifest import Manifest
 from fleet.store.private import Private
 from fleet.store.run import Run
+from fleet.supervisor.web import serving
 from fleet.wire.link import Sent
 
 
@@ -37,7 +37,7 @@ def filled(folder):
 
 async def measure(run):
     private = Private(token="", ca=("", ""))
-    service = SimpleNamespace(run=run, private=private, heartbeat=0, crew=SimpleNamespace(links={}))
+    service = SimpleNamespace(run=run, private=private, heartbeat=0, pool=SimpleNamespace(links={}))
     async with serving(service, "127.0.0.1:0") as url, aiohttp.ClientSession() as session:
 
         async def fetch(path):

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from fleet import toolchain
-from fleet.engines.assets import asset
+from fleet.files.assets import asset
 from fleet.monitoring import dashboards
 
 RULES = asset("compose") / "prometheus/alerts.yml"

@@ -4,10 +4,10 @@ import subprocess
 import pytest
 
 from fleet import toolchain
+from fleet.integrity.verify import verify
 from fleet.monitoring.tally import Tally
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.store.journal import Event
-from fleet.verify import verify
 
 
 def total(metrics, name, *values):

@@ -6,10 +6,12 @@ import subprocess
 import pytest
 
 from fleet import toolchain
+from fleet.deploy import grafana
 from fleet.engines import daemon
-from fleet.engines.assets import asset
+from fleet.experiment.alerts import faults_of_alerts
 from fleet.experiment.model import Alerts
-from fleet.monitoring import grafana, receivers
+from fleet.files.assets import asset
+from fleet.monitoring import receivers
 from fleet.monitoring.provision import provision
 
 PORTS = {"supervisor": 1, "prometheus": 2, "alertmanager": 3, "grafana": 4}
@@ -53,7 +55,7 @@ def test_the_real_programs_accept_their_configuration(make_world, tmp_path, monk
     ],
 )
 def test_a_mistake_in_the_alerts_table_is_named(alerts, words):
-    [fault] = receivers.faults(Alerts(**alerts))
+    [fault] = faults_of_alerts(Alerts(**alerts))
     assert words in fault and "me:secret" not in fault
 
 

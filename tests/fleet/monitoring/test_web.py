@@ -5,9 +5,9 @@ import aiohttp
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from fleet.engines.base import Pair
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.wire.link import LinkDown
+from fleet.wire.pair import Pair
 
 MARKUP = '"><script>alert(1)</script>{{ 7 * 7 }}'
 
@@ -107,7 +107,7 @@ async def test_the_screen_is_bridged_only_during_a_hand_over(make_world, watch):
         await watched.session.ws_connect(address)
     await watched.ask("login", puppet="p01")
     async with await asyncio.start_server(shout, "127.0.0.1", 0) as server:
-        world.supervisor.crew.pairs["p01"] = Pair("", "", f"127.0.0.1:{server.sockets[0].getsockname()[1]}", "")
+        world.supervisor.pool.pairs["p01"] = Pair("", "", f"127.0.0.1:{server.sockets[0].getsockname()[1]}", "")
         with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
             await watched.session.ws_connect(address, origin="http://127.0.0.1:1")
         async with watched.session.ws_connect(address, origin=watched.url) as socket:

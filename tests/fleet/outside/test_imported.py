@@ -7,7 +7,7 @@ from fleet.api import open_run
 from fleet.cli import build_app
 from fleet.errors import UserError
 from fleet.outside.imported import import_run
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 
 HEADER = "puppet,country,city,day,rank,item"
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from fleet.errors import UserError
+from fleet.files.sheets import Row
 from fleet.outside.pages import Labelled, match_labels, read_labels, read_mapping, read_pages
-from fleet.sheets import Row
 
 CODES = dict.fromkeys(["-1", "0", "1", "2"], "")
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
+from fleet.agent.throwaway import spare_puppet
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.puppet import list_wait
-from fleet.reading import read_evidence
 from fleet.sites import find_site
 from fleet.sites.described import driver
-from fleet.spare import spare_puppet
-from fleet.target import Target
+from fleet.store.reading import read_evidence
+from fleet.wire.target import Target
 from tests.fleet.puppet.lively import PAGE, lively_site
 
 pytestmark = pytest.mark.browser

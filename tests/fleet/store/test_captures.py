@@ -4,7 +4,7 @@ import random
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from fleet.plan.steps import Task
+from fleet.base.task import Task
 from fleet.store.captures import Record, pack, read_warc, unpack, write_capture
 from fleet.wire.link import Report, Sent
 

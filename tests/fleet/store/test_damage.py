@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from fleet import reparse as reparsing
 from fleet.errors import UserError
+from fleet.integrity import reparse as reparsing
+from fleet.integrity.reparse import reparse
+from fleet.integrity.verify import lines, verify, verify_folder
 from fleet.page import Outcome, Page
-from fleet.reparse import reparse
 from fleet.store.run import JOURNAL, Run
-from fleet.verify import lines, verify, verify_folder
 
 STEP = "d01-q02-featured"
 ONE = f"step = '{STEP}' AND puppet = 'p02'"

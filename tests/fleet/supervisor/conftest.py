@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from fleet.engines.base import Engine, Pair, PairSpec
+from fleet.engines.base import Engine
 from fleet.experiment.arms import merged
 from fleet.experiment.model import Experiment
 from fleet.page import Item, ItemList, Outcome, Page
@@ -21,11 +21,12 @@ from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.supervisor import routes
 from fleet.supervisor.core import Supervisor
-from fleet.supervisor.crew import Crew
+from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.probe import Failure
 from fleet.supervisor.routes import Routes
 from fleet.wire.clock import Clock
 from fleet.wire.link import Ledger, LinkDown, Report, Sent, Spooled
+from fleet.wire.pair import Pair, PairSpec
 
 
 class PaperSite(Site):
@@ -179,9 +180,9 @@ class World(Engine):
         self.run = Run(self.folder, writable=True)
         self.run.journal.rows("PRAGMA synchronous = OFF")
         specs = {name: PairSpec(name, index, {}, {}) for index, name in enumerate(self.links)}
-        crew = Crew(self, specs, lambda name, pair: self.links[name])
-        self.routes = Routes(self.run, self.site, self.private, crew, send=self.probe)
-        self.supervisor = Supervisor(self.run, self.site, crew, self.routes, {}, now=lambda: self.time)
+        pool = PuppetPool(self, specs, lambda name, pair: self.links[name])
+        self.routes = Routes(self.run, self.site, self.private, pool, send=self.probe)
+        self.supervisor = Supervisor(self.run, self.site, pool, self.routes, {}, now=lambda: self.time)
 
     def break_site(self, kind, seconds, after_s=0, only=None, retry_after_s=0):
         """`kind` is "down" or a status. With `only`, it strikes that puppet, or that action's address."""

@@ -8,8 +8,8 @@ import pytest
 
 from fleet.experiment.model import Experiment
 from fleet.experiment.phases import Choice
+from fleet.integrity.verify import verify
 from fleet.plan.choice import choose
-from fleet.verify import verify
 
 CARDS = [
     {"item": item, "rank": rank, "position": position, "heading": "Results", "sponsored": not rank, "price": price}

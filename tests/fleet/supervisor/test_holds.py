@@ -7,9 +7,9 @@ from datetime import date, datetime
 import pytest
 
 from fleet.errors import UserError
+from fleet.integrity.verify import verify
 from fleet.plan.estimate import check_limits
 from fleet.supervisor.trouble import retry_after_s
-from fleet.verify import verify
 
 HOUR = 3600
 

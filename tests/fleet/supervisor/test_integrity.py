@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from fleet import amend
+from fleet.deploy import amend
 from fleet.errors import UserError
 from fleet.experiment.arms import merged
 from fleet.experiment.model import Experiment
+from fleet.integrity.verify import verify
 from fleet.store.run import Run
-from fleet.verify import verify
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from fleet.treatments import treatments
-from fleet.verify import verify
+from fleet.integrity.verify import verify
+from fleet.results.treatments import treatments
 
 
 def puppet_of(world, arm):
@@ -123,7 +123,7 @@ async def test_a_puppet_that_dies_while_it_starts_is_started_again(make_world, m
         return start(spec)
 
     monkeypatch.setattr(world, "start", dies_the_first_time)
-    await world.supervisor.crew.link("p02")
+    await world.supervisor.pool.link("p02")
     assert starts == {"p02": 2}
 
 

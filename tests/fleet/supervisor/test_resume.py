@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 
 from fleet.errors import UserError
+from fleet.integrity.verify import verify
 from fleet.store.journal import Journal
 from fleet.store.run import Run
-from fleet.verify import verify
 
 
 class Killed(Exception):

@@ -62,7 +62,7 @@ async def test_pins_change_for_the_whole_fleet_between_steps(make_world, dns):
 
     expected = {"paper.example": "192.0.2.2", "static.paper.example": "192.0.2.5", "video.example": "192.0.2.7"}
     assert [link.pins for link in world.links.values()] == [expected] * 3
-    assert world.supervisor.crew.specs["p03"].sidecar["target"]["pins"] == world.run.manifest.pins == expected
+    assert world.supervisor.pool.specs["p03"].sidecar["target"]["pins"] == world.run.manifest.pins == expected
     assert len(world.events("repinned")) == 2
 
 
@@ -70,7 +70,7 @@ async def test_a_pair_knows_only_its_own_secrets_and_the_experiments_hosts(make_
     world = make_world(hosts=["captcha.example", "*.challenge.example"])
     world.private.accounts = {"p01": {"email": "e", "password": "marker"}}
     await world.routes.open()
-    specs = world.supervisor.crew.specs
+    specs = world.supervisor.pool.specs
     assert [spec.sidecar["secrets"] for spec in specs.values()] == [["marker"], [], []]
     assert len({spec.puppet["token"] for spec in specs.values()} | {world.private.token}) == 4
     assert "marker" not in str(specs["p01"].puppet)

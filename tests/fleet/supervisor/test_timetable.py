@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from fleet.experiment.load import load_experiment
-from fleet.verify import verify
+from fleet.integrity.verify import verify
 
 
 def gaps(world):

@@ -14,10 +14,10 @@ import trustme
 from warcio.archiveiterator import ArchiveIterator
 
 from fleet.sites import Scope
-from fleet.target import Target
 from fleet.wire.authority import new_authority
 from fleet.wire.configs import sidecar_config
 from fleet.wire.loopback import BlockingLink, LoopbackSidecar
+from fleet.wire.target import Target
 from proxy.config import split_address
 
 TOKEN = "token-of-the-test"

@@ -8,8 +8,8 @@ import urllib.request
 import pytest
 
 from fleet.sites import Scope
-from fleet.target import Target
 from fleet.wire.link import Arming
+from fleet.wire.target import Target
 from proxy.config import split_address
 
 

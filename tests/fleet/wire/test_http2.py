@@ -17,9 +17,9 @@ from h2.errors import ErrorCodes
 from h2.events import RequestReceived
 from hyperframe.frame import GoAwayFrame
 
-from fleet.target import Target
 from fleet.wire.link import Arming
 from fleet.wire.records import responses
+from fleet.wire.target import Target
 
 HEAD = [(":status", "200"), ("content-type", "text/html")]
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import pytest
 
-from fleet.experiment.model import Settings
+from fleet.agent import performer
+from fleet.agent.throwaway import spare_puppet
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Outcome, Page
-from fleet.plan.steps import Task
-from fleet.puppet import performer
 from fleet.puppet.browser import Browser
 from fleet.sites import KeyRequest, Scope, Site
-from fleet.spare import spare_puppet
 from tests.bench.baseline import stock_firefox
 
 pytestmark = pytest.mark.browser

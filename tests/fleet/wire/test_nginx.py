@@ -9,15 +9,15 @@ import psutil
 import pytest
 import trustme
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
-from fleet.puppet.agent import Agent
+from fleet.agent.agent import Agent
+from fleet.agent.server import AgentServer
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.puppet.config import Listen, PuppetConfig
-from fleet.puppet.server import AgentServer
 from fleet.sites import Scope, Site
-from fleet.target import Target
 from fleet.wire.link import Arming
 from fleet.wire.loopback import free_addresses
+from fleet.wire.target import Target
 from proxy.config import split_address
 from proxy.scrub import Scrubber
 

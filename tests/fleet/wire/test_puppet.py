@@ -12,11 +12,11 @@ import psutil
 import pytest
 from PIL import Image
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
-from fleet.puppet.agent import Agent
+from fleet.agent.agent import Agent
+from fleet.agent.server import AgentServer
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.puppet.config import Listen, PuppetConfig
-from fleet.puppet.server import AgentServer
 from fleet.sites import Site
 from fleet.wire.link import Arming
 from proxy.config import split_address

@@ -4,12 +4,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fleet.engines.kubernetes import choose, given, objects, pods
+from fleet.deploy.kubernetes import choose, user_files
+from fleet.deploy.launch import Mode
+from fleet.deploy.up import up
+from fleet.engines.kubernetes import objects, pods
 from fleet.engines.kubernetes.settings import Cluster
 from fleet.errors import UserError
 from fleet.experiment.load import load_experiment
-from fleet.launch import Mode
-from fleet.up import up
 
 REGISTRY = {"registry": "registry.example.org/lab"}
 
@@ -122,6 +123,6 @@ def test_a_run_remembers_its_options_and_once_started_its_namespace(tmp_path, mo
 
 
 def test_a_users_file_may_not_hide_a_folder_of_the_image(tmp_path):
-    assert given.given_folders([tmp_path / "labels.csv"]) == [str(tmp_path)]
+    assert user_files.given_folders([tmp_path / "labels.csv"]) == [str(tmp_path)]
     with pytest.raises(UserError, match="cannot have this folder"):
-        given.given_folders([Path("/tmp/labels.csv")])
+        user_files.given_folders([Path("/tmp/labels.csv")])

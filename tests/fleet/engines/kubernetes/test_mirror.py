@@ -11,15 +11,15 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from fleet.engines.kubernetes import blocks
-from fleet.engines.kubernetes.keeper import Keeper
-from fleet.engines.kubernetes.mirror import Line, Mirror, is_away
+from fleet.deploy.kubernetes import blocks
+from fleet.deploy.kubernetes.keeper import Keeper
+from fleet.deploy.kubernetes.mirror import Line, Mirror, is_away
+from fleet.deploy.launch import Mode, draft_run
 from fleet.errors import UserError
 from fleet.experiment.load import load_experiment
-from fleet.launch import Mode, draft_run
+from fleet.integrity.verify import verify
 from fleet.store.captures import write_capture
 from fleet.store.run import Run, read_manifest
-from fleet.verify import verify
 
 
 @pytest.fixture(scope="module")

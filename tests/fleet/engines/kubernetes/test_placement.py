@@ -3,11 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from fleet.engines.kubernetes import choose
+from fleet.deploy.kubernetes import choose
+from fleet.deploy.launch import Mode, draft_run
 from fleet.engines.kubernetes.placement import place, room, usable
 from fleet.engines.kubernetes.settings import Cluster
 from fleet.experiment.load import load_experiment
-from fleet.launch import Mode, draft_run
 from fleet.plan.assign import assign
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Plan, Puppet, Step, Task
+from fleet.base.settings import Settings
+from fleet.base.task import Task
+from fleet.plan.steps import Plan, Puppet, Step
 
 HALF = {"share": 0.5, "seconds": None, "cap_s": 15.0}
 pytestmark = pytest.mark.parametrize("site", [{"unplayable_share": 0.3}], indirect=True)

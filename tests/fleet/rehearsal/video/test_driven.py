@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from fleet.agent.throwaway import spare_puppet
 from fleet.plan.build import compile_plan
 from fleet.rehearsal.audit import audit_log
 from fleet.rehearsal.serve import running
 from fleet.sites.youtube import YouTube
-from fleet.spare import spare_puppet
 
 CASES = {
     "lockups, clicks, cleared": (

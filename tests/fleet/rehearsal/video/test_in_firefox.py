@@ -1,8 +1,8 @@
 import pytest
 
-from fleet.experiment.model import Settings
+from fleet.agent.throwaway import spare_puppet
+from fleet.base.settings import Settings
 from fleet.rehearsal.serve import running
-from fleet.spare import spare_puppet
 
 pytestmark = pytest.mark.browser
 CARD = '#items h3 a:not([href*="list="])'

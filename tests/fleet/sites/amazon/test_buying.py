@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
 from fleet.sites.amazon import Amazon
 from proxy.guard import Guard
 

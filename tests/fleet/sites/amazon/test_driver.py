@@ -4,12 +4,13 @@ import gzip
 
 import pytest
 
+from fleet.agent.throwaway import spare_puppet
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.experiment.load import load_experiment
-from fleet.experiment.model import Rehearsal, Settings
-from fleet.plan.steps import Task
+from fleet.experiment.model import Rehearsal
 from fleet.rehearsal.serve import running
 from fleet.sites.amazon import Amazon
-from fleet.spare import spare_puppet
 
 pytestmark = pytest.mark.browser
 

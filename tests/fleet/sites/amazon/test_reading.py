@@ -1,7 +1,7 @@
 import pytest
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.sites import Evidence, Response
 from fleet.sites.amazon import Amazon
 

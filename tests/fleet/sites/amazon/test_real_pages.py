@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.sites import Evidence
 from fleet.sites.amazon import Amazon
 

@@ -4,10 +4,10 @@ from fnmatch import fnmatch
 import pytest
 from pydantic import ValidationError
 
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.experiment.load import load_experiment
-from fleet.experiment.model import Settings
 from fleet.plan.build import compile_plan
-from fleet.plan.steps import Task
 from fleet.sites.amazon import Amazon
 from fleet.sites.amazon.options import Options
 from fleet.sites.amazon.urls import search_path

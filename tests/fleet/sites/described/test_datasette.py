@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 
 WORDS = ("garden", "winter wolves", "garden winter wolves")
 

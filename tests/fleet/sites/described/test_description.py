@@ -3,9 +3,9 @@ import tomllib
 
 import pytest
 
+from fleet.base.task import Task
 from fleet.errors import UserError
 from fleet.experiment.load import load_experiment
-from fleet.plan.steps import Task
 from fleet.sites import Evidence, Response, find_site
 
 CARD = '<li class="result {more}"><a href="/item/{id}?x"><h2>Title &lt;{id}&gt;</h2></a>{price}</li>'

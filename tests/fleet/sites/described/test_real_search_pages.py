@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from fleet.tables import load_study
+from fleet.results.tables import load_study
 from tests.fleet.puppet.lively import PAGE, lively_site
 
 TOP, RUNS = 30, 20

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet.experiment.model import Settings
-from fleet.plan.steps import Task
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.sites import Evidence, Response, find_site
 
 RESULTS = {

@@ -1,8 +1,8 @@
 import pytest
 
-from fleet.experiment.model import Settings
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.page import Outcome
-from fleet.plan.steps import Task
 from fleet.sites import Evidence, Response
 from fleet.sites.youtube import YouTube
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import pytest
 
+from fleet.agent.throwaway import spare_puppet
+from fleet.base.settings import Settings
+from fleet.base.task import Task
 from fleet.experiment.load import load_experiment
-from fleet.experiment.model import Settings
 from fleet.page import Outcome
-from fleet.plan.steps import Task
 from fleet.rehearsal.serve import running
 from fleet.sites.youtube import YouTube, watch
-from fleet.spare import spare_puppet
 
 pytestmark = pytest.mark.browser
 

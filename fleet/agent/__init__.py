@@ -1,0 +1,1 @@
+"""The program in each puppet, which carries out the supervisor's tasks in its browser."""

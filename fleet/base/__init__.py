@@ -1,0 +1,1 @@
+"""The types that every layer shares: a puppet's settings, and its task."""

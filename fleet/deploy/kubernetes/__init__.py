@@ -1,0 +1,1 @@
+"""The user's side of a run in a Kubernetes cluster."""

@@ -1,0 +1,42 @@
+"""`fleet up --dry-run`. Neither the cluster nor Docker is asked anything."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from fleet.deploy.kubernetes import choose, deployment, registry
+from fleet.deploy.kubernetes.user_files import given_folders
+from fleet.engines.kubernetes import objects, pods
+from fleet.engines.kubernetes.settings import FILE, Cluster
+from fleet.store.manifest import Manifest
+from fleet.store.private import Private
+
+HEAD = """\
+# What `fleet up` makes; the supervisor makes the puppets' pods. Secrets are shown empty.
+# A new run gets its id, its image's digest and each puppet's node when it starts.
+"""
+
+
+def manifests(
+    manifest: Manifest, private: Private, options: Mapping[str, str], state_folder: Path, given: Sequence[Path]
+) -> str:
+    if (state_folder / FILE).exists():
+        cluster = choose.settle(options, not manifest.simulated, state_folder)
+    else:
+        cluster = choose.checked(Cluster(run_id=manifest.id, live=not manifest.simulated), options)
+        cluster.placement = {puppet.name: "to-be-chosen" for puppet in manifest.puppets}
+    cluster.image = cluster.image or f"{registry.repository_in(cluster.registry)}@sha256:{'0' * 64}"
+    documents = [
+        *deployment.furniture(cluster, manifest, private),
+        objects.secret(cluster, "monitoring", dict.fromkeys(map(pods.secret_key, deployment.MONITORING), b"")),
+        objects.secret(cluster, "supervisor", dict.fromkeys(deployment.PRIVATE, b"")),
+        pods.supervisor_set(cluster, deployment.MONITORING, given_folders(given)),
+        *(pods.pair_pod(cluster, name) for name in cluster.placement),
+    ]
+    return HEAD + str(yaml.dump_all(documents, Dumper=_Plain, sort_keys=False, width=120))
+
+
+class _Plain(yaml.SafeDumper):  # type: ignore[misc]
+    def ignore_aliases(self, _: object) -> bool:
+        return True

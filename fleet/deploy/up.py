@@ -1,0 +1,202 @@
+"""`fleet up`: have a supervisor running for the run, and watch it."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+
+from fleet.deploy import amend, fleets, one_fleet
+from fleet.deploy.launch import Mode, check_startable, create_run, default_folder, draft_run, mode_of
+from fleet.errors import UserError
+from fleet.experiment.model import Experiment
+from fleet.monitoring.progress import line, panel, progress
+from fleet.sites import find_site
+from fleet.store.manifest import Manifest
+from fleet.store.private import Private, private_folder
+from fleet.store.run import MANIFEST, Run, read_manifest
+
+GONE_FOR_S = 30
+INTERRUPTED = 130
+
+console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def up(
+    written: Experiment,
+    mode: Mode,
+    folder: Path | None = None,
+    engine: str | None = None,
+    amendment: str | None = None,
+    detach: bool = False,
+    options: Mapping[str, str] | None = None,
+) -> int:
+    """The exit code: 0 only for a sound run, or one that was started and left alone. `options` are for a cluster."""
+    options = options or {}
+    folder = folder or default_folder(written, mode)
+    _check_options(folder, engine, options)
+    if (folder / MANIFEST).exists():
+        _prepare_resume(folder, written, mode, engine, amendment)
+    elif amendment:
+        raise UserError(f"{folder}: there is no unfinished run to amend")
+    else:
+        check_startable(written, mode)
+        kind = fleets.choose_engine(engine, console.print)
+        if mode.live and kind == "local" and not engine:
+            raise UserError("a live run needs Docker to fence its puppets in; `--engine local` runs without that")
+        create_run(written, folder, mode, kind, _memory_bytes(kind, mode, options)).journal.close()
+    with Run(folder) as run:
+        manifest = run.manifest
+        what = f"{len(manifest.puppets)} puppets" + (f" in {manifest.waves} waves" if manifest.waves > 1 else "")
+        simulated = "" if mode.live else "; all its results are SIMULATED"
+        console.print(f"{written.name}: a {mode} with {what} ({manifest.engine} engine){simulated}.")
+        console.print(f"Run folder: {run.folder}")
+        if not written.seeded:
+            console.print(f"The experiment gives no seed; this run's is {run.experiment.seed}.")
+        if run.journal.note("verdict") is None:
+            _start(run, options)
+            if detach:
+                return 0
+            try:
+                _watch(run)
+            except KeyboardInterrupt:
+                console.print("\nThe run goes on. The same command watches it again; `fleet down` stops it.")
+                return INTERRUPTED
+        return _conclude(run)
+
+
+def dry_run(
+    written: Experiment, mode: Mode, folder: Path | None, engine: str | None, options: Mapping[str, str]
+) -> str:
+    """The manifests of the run that `up` would start or resume."""
+    from fleet.deploy.kubernetes.preview import manifests
+
+    folder = folder or default_folder(written, mode)
+    _check_options(folder, engine, ["dry_run"])
+    if (folder / MANIFEST).exists():
+        _prepare_resume(folder, written, mode, engine, None)
+        manifest = read_manifest(folder)
+        private = Private.load(private_folder(manifest.id))
+    else:
+        manifest, private, _ = draft_run(written, mode, "kubernetes")
+    return manifests(manifest, private, options, private_folder(manifest.id), _named_files(manifest))
+
+
+def _check_options(folder: Path, engine: str | None, options: Collection[str]) -> None:
+    engine = engine or (read_manifest(folder).engine if (folder / MANIFEST).exists() else None)
+    if options and engine != "kubernetes":
+        raise UserError(f"--{next(iter(options)).replace('_', '-')} goes with --engine kubernetes")
+
+
+def _memory_bytes(kind: str, mode: Mode, options: Mapping[str, str]) -> int:
+    if kind != "kubernetes":
+        return fleets.memory_bytes(kind)
+    from fleet.deploy.kubernetes import choose
+
+    return choose.memory_bytes(choose.settle(options, mode.live))
+
+
+def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str | None, amendment: str | None) -> None:
+    with Run(folder) as run:
+        manifest, state = run.manifest, private_folder(run.manifest.id)
+        if mode_of(manifest) != mode:
+            raise UserError(f"{folder}: holds a {mode_of(manifest)}, and a {mode} was asked for")
+        if engine not in (None, manifest.engine):
+            raise UserError(f"{folder}: its profiles are with the {manifest.engine} engine, not {engine}")
+        if run.journal.note("verdict") is None:
+            one_fleet.check_resumable(run)
+        if mode.live and not run.finished:
+            one_fleet.check_no_rival(run.experiment, Private.load(state).accounts, own=manifest.id)
+        if not amendment:
+            amend.check_unchanged(run, written)
+            # A fleet that is up has its own copy of the code, and goes on with that.
+            if not (run.finished or fleets.running(manifest.engine, manifest.id, state)):
+                amend.check_same_code(run)
+                _follow_labels(run, written)
+            return
+        if run.finished:
+            raise UserError(f"{folder}: the run is over, so there is nothing to amend")
+        amend.amended_plan(run, written)  # A refusal comes before anything is stopped.
+    fleets.down(manifest.engine, manifest.id, state)
+    with Run(folder, writable=True) as run:
+        amend.amend(run, written, amendment)
+
+
+def _follow_labels(run: Run, written: Experiment) -> None:
+    """On another machine, the labels that the report needs are at another path."""
+    stored = run.experiment.files
+    if stored.labels and written.files.labels and not Path(stored.labels).exists():
+        files = stored.model_copy(update={"labels": written.files.labels})
+        run.update_manifest(experiment=run.experiment.model_copy(update={"files": files}))
+
+
+def _named_files(manifest: Manifest) -> list[Path]:
+    """What the supervisor reads of the user's files. In a cluster, the stand-in runs beside it."""
+    experiment = manifest.experiment
+    replay = experiment.rehearsal.replay if manifest.simulated and manifest.engine == "kubernetes" else None
+    named = (experiment.files.labels, experiment.analysis.vectors, replay)
+    return [Path(name) for name in named if name and Path(name).is_absolute() and Path(name).exists()]
+
+
+def _api_key(manifest: Manifest, state: Path) -> str | None:
+    """From the environment. One that an earlier release stored is used once more, and taken off the disk."""
+    private = Private.load(state)
+    stored: str | None = json.loads((state / "secrets.json").read_bytes()).get("api_key")
+    if stored:
+        private.save(state)
+    variable = find_site(manifest.experiment.site).api_key_variable
+    return None if manifest.simulated or not variable else os.environ.get(variable, "").strip() or stored
+
+
+def _start(run: Run, options: Mapping[str, str]) -> None:
+    manifest, state = run.manifest, private_folder(run.manifest.id)
+    key = _api_key(manifest, state)
+    run.folder.chmod(0o700)  # A copy, or a run of an earlier release, may be open to all.
+    live, shared = not manifest.simulated, _named_files(manifest)
+    if manifest.engine == "kubernetes":
+        from fleet.deploy.kubernetes import choose
+
+        choose.placed(choose.settle(options, live, state), manifest).save(state)
+    services = fleets.start(manifest.engine, manifest.id, run.folder, state, live, console.print, shared, key)
+    for service, url in services.items():
+        console.print(f"{service.capitalize()}: {url}")
+
+
+def _watch(run: Run) -> None:
+    manifest, state = run.manifest, private_folder(run.manifest.id)
+    shown, seen_alive = "", time.monotonic()
+    alive: Callable[[], bool] = partial(fleets.running, manifest.engine, manifest.id, state)
+    if manifest.engine == "kubernetes":
+        from fleet.deploy.kubernetes.watch import Lookout
+
+        alive = Lookout(state, partial(console.print, style="red")).alive
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+        while (now := progress(run)).verdict is None:
+            if console.is_terminal:
+                live.update(panel(now), refresh=True)
+            elif line(now) != shown:
+                console.print(shown := line(now))
+            if alive():
+                seen_alive = time.monotonic()
+            elif time.monotonic() - seen_alive > GONE_FOR_S:
+                log = fleets.supervisor_log(manifest.engine, manifest.id, state)
+                raise UserError(f"the supervisor has stopped; the same command resumes the run.\n{log}")
+            time.sleep(1)
+
+
+def _conclude(run: Run) -> int:
+    verdict = run.journal.note("verdict")
+    for remark in verdict["remarks"]:
+        console.print(remark)
+    for problem in verdict["problems"]:
+        console.print(f"Not sound: {problem}", style="red")
+    if (report := run.folder / "report" / "index.html").exists():
+        console.print(f"Report: {report}")
+    if run.manifest.engine != "local":
+        console.print("The status page and Prometheus stay up until `fleet down`.")
+    console.print("The run is not sound." if verdict["problems"] else "The run is sound.")
+    return 1 if verdict["problems"] else 0

@@ -1,0 +1,1 @@
+"""Items' details, fetched after a study and never by one of its puppets."""

@@ -1,0 +1,1 @@
+"""What leaves a run folder: tables, the report, raw traffic and a shareable bundle."""

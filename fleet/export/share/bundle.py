@@ -1,0 +1,118 @@
+"""The shareable folder: a first pass over the captures finds what must go, and a second writes them without it."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fleet.errors import UserError
+from fleet.export.share.cleaning import Cleaner, Telltales, gather
+from fleet.export.traffic.entries import Stored, stored
+from fleet.home import state_folder
+from fleet.sites import Site, find_site
+from fleet.store.captures import write_capture
+from fleet.store.private import Private, private_folder
+from fleet.store.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fleet.export.tables import Format
+
+LIMITS = """\
+Cookies, tokens, authorisation headers, session ids, account names and e-mail addresses were replaced by [secret]
+wherever they were recognised. Screenshots and bodies that are not text were left out.
+
+This cannot promise anonymity. The site can still recognise its own request ids, tracking parameters and the times of
+the requests. A value that was hashed, encrypted or split up, a token under an unusual name, and whatever else a page
+shows of an account (a place of delivery, its history) are still there. Read a sample before you publish, and sign
+the accounts out. An account's name is also gone from titles that hold the same word.
+"""
+_PATH = re.compile(r"""(?<![\w:/.])/(?:[^\s/'"]+/)+[^\s'"]*""")
+_ADDRESSES = "SELECT json_extract(facts, '$.address') FROM results"
+
+_cleaner: Cleaner
+
+
+def export_shareable(run_folder: Path, out: Path, form: "Format" = "csv") -> list[Path]:
+    from fleet import api  # Not at the top, which every worker loads.
+    from fleet.export import tables as writing
+
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out}: is not an empty folder; a shareable export must not be mixed with other files")
+    tables = api.open_run(run_folder)
+    with Run(run_folder) as run:
+        site, captures = find_site(run.experiment.site), list(stored(run))
+        telltales = _gather_all(run, site, captures)
+    cleaner = Cleaner(telltales, site)
+    frames = {name: _clean_table(getattr(tables, name), cleaner) for name in api.TABLES}
+    # Causes of restarts quote logs and errors of this machine.
+    frames["events"]["detail"] = frames["events"]["detail"].map(partial(_PATH.sub, "[path]"))
+    about = {"experiment": tables.name, "simulated": tables.simulated, "finished": tables.finished, "shareable": True}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
+        draft = Path(scratch, "export")
+        writing.write_tables(frames, about, draft, form)
+        with ProcessPoolExecutor(None, get_context("spawn"), _prepare, (telltales, site)) as pool:
+            list(pool.map(partial(_write_clean, draft), captures))
+        (draft / "README.txt").write_text(("SIMULATED: this is a rehearsal.\n\n" if tables.simulated else "") + LIMITS)
+        out.mkdir(exist_ok=True)
+        return [path.replace(out / path.name) for path in sorted(draft.iterdir())]
+
+
+def _gather_all(run: Run, site: Site, captures: list[Stored]) -> Telltales:
+    telltales = Telltales()
+    with ProcessPoolExecutor(None, get_context("spawn")) as pool:
+        for found in pool.map(partial(_gather, site), captures):
+            telltales.values |= found.values
+            telltales.words |= found.words
+    # A cookie may hold the last query, sort order or item, and those are the study's data.
+    design = run.experiment.model_dump_json(include={"search", "tree", "factors", "controls"})
+    shown = {row[0] for row in run.journal.rows("SELECT DISTINCT item FROM items")}
+    telltales.values = {value for value in telltales.values - shown if value not in design}
+    telltales.values |= {str(value) for value in _private_values(run) if value}
+    telltales.words |= {row[0] for row in run.journal.rows(_ADDRESSES) if row[0]}
+    return telltales
+
+
+def _private_values(run: Run) -> Iterator[object]:
+    experiment = run.experiment
+    yield from (run.folder, state_folder(), *experiment.files.model_dump().values())
+    yield from experiment.alerts.model_dump().values()
+    for amendment in run.manifest.amendments:
+        for key, before_and_after in amendment.changes.items():
+            yield from before_and_after if key.startswith(("alerts", "files")) else ()
+    try:
+        private = Private.load(private_folder(run.manifest.id))
+    except UserError:
+        return  # The run was made elsewhere. Its sidecars kept passwords out of the captures.
+    yield from (secret for account in private.accounts.values() for secret in account.values())
+    yield from private.proxies.values()
+    yield None if run.manifest.simulated else private.api_key
+
+
+def _clean_table(frame: "pd.DataFrame", cleaner: Cleaner) -> "pd.DataFrame":
+    frame = frame.copy()
+    for name, column in frame.items():
+        texts = [value for value in column.unique() if isinstance(value, str)] if column.dtype.kind == "O" else []
+        if changed := {text: clean for text in texts if (clean := cleaner.text(text)) != text}:
+            frame[name] = column.replace(changed)
+    return frame
+
+
+def _gather(site: Site, capture: Stored) -> Telltales:
+    return gather(capture.entries(), site)
+
+
+def _prepare(telltales: Telltales, site: Site) -> None:
+    global _cleaner
+    _cleaner = Cleaner(telltales, site)
+
+
+def _write_clean(folder: Path, capture: Stored) -> None:
+    warc = b"".join(entry.to_bytes() for entry in _cleaner.entries(capture.entries()))
+    write_capture(folder, capture.path, warc, 0, ())

@@ -1,0 +1,209 @@
+"""Whether a run can be trusted (integrity) and how much of it was lost (attrition)."""
+
+import itertools
+import math
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fleet.errors import UserError
+from fleet.integrity.reparse import read_again
+from fleet.page import Outcome
+from fleet.store.captures import read_warc
+from fleet.store.checks import JournalFaults, harmed_captures, journal_faults, required_gap_s
+from fleet.store.manifest import Manifest
+from fleet.store.results import Result
+from fleet.store.run import Run, UnreadableJournal, read_manifest
+
+FAULTS_SHOWN = 10
+# A site that is signed in to by a person, or an item that has left the shop, is no loss.
+_EXCUSABLE = (Outcome.OK, Outcome.EMPTY, Outcome.UNAVAILABLE, Outcome.SIGNED_OUT, Outcome.SKIPPED)
+_USABLE = {outcome.value for outcome in Outcome if outcome.usable}
+
+
+def verify_folder(folder: Path, read_captures: bool) -> dict[str, Any]:
+    """As `verify`, also for a run whose journal does not open."""
+    try:
+        with Run(folder) as run:
+            return verify(run, read_captures)
+    except UnreadableJournal as error:
+        return _answer(read_manifest(folder), JournalFaults([error.fault]))
+
+
+def verify(run: Run, read_captures: bool = False) -> dict[str, Any]:
+    """About the steps that have ended. With `read_captures`, every page is parsed again and held against its rows."""
+    journal, faults = run.journal, journal_faults(run)
+    try:
+        with journal.snapshot():
+            tasks = journal.rows(
+                "SELECT puppet, observation, outcome, capture FROM tasks LEFT JOIN results USING (step, puppet)"
+            )
+            requests = journal.rows(
+                "SELECT step, slot, query, puppet, role, sent_at, requests.gap_s FROM requests"
+                " JOIN steps ON id = step ORDER BY seq, number"
+            )
+        harmed = harmed_captures(run)
+        remarks = _compare(run, harmed, faults) if read_captures and not faults.file else []
+    except sqlite3.DatabaseError as error:
+        return _answer(run.manifest, faults or JournalFaults([f"its file is damaged ({error})"]))
+    return _answer(run.manifest, faults, tasks, requests, harmed, remarks)
+
+
+def _answer(
+    manifest: Manifest,
+    faults: JournalFaults,
+    tasks: Sequence[Any] = (),
+    requests: Sequence[Any] = (),
+    harmed: dict[str, str] | None = None,
+    remarks: Sequence[str] = (),
+) -> dict[str, Any]:
+    harmed, pages = harmed or {}, [row for row in tasks if row["observation"] and row["outcome"] != Outcome.SKIPPED]
+    captured = sum(row["outcome"] in _USABLE and row["capture"] not in harmed for row in pages)
+    keys = [row for row in requests if row["role"] == "key"]
+    repeated = len(keys) - len({(row["step"], row["puppet"]) for row in keys})
+    min_gap_s = min(_gaps([row for row in requests if row["query"]]), default=None)
+    required_s, attrition, words = required_gap_s(manifest), _attrition(manifest, tasks), faults.words()
+
+    problems = [f"{path}: {harm}" for path, harm in harmed.items()]
+    problems += [f"the journal: {fault}" for fault in words[:FAULTS_SHOWN]]
+    problems += [f"the journal has {len(words) - FAULTS_SHOWN:,} more faults"] if words[FAULTS_SHOWN:] else []
+    problems += [f"{repeated} key requests were repeated"] if repeated else []
+    if min_gap_s is not None and min_gap_s < required_s:
+        problems.append(f"a gap of {min_gap_s:.3f} s is shorter than the {required_s:g} s required")
+    too_few = [f"the arm {arm} lost more than half of its pages" for arm in attrition["unusable_arms"]]
+    return {
+        "ok": not problems and not too_few,
+        "integrity": {"ok": not problems, "problems": problems, "journal": words},
+        "attrition": attrition,
+        "planned": len(pages),
+        "captured": captured,
+        "missing": len(pages) - captured,
+        "repeated": repeated,
+        "required_gap_s": required_s,
+        "min_gap_s": None if min_gap_s is None else math.floor(min_gap_s * 1000) / 1000,
+        "skew_ms": _percentiles(sorted(_spreads_ms(keys))),
+        "pending": sum(row["outcome"] is None for row in pages),
+        "harmed_captures": harmed,
+        "simulated": manifest.simulated,
+        "problems": [*problems, *too_few],
+        "remarks": list(remarks),
+    }
+
+
+def _attrition(manifest: Manifest, tasks: Sequence[Any]) -> dict[str, Any]:
+    arm_of = {puppet.name: puppet.arm for puppet in manifest.puppets}
+    arms: dict[str, dict[str, int]] = {}
+    outcomes, actions = Counter[str](), Counter[str]()
+    for puppet, observation, outcome, _ in tasks:
+        if observation and outcome != Outcome.SKIPPED:
+            arm = arms.setdefault(arm_of.get(puppet, puppet), {"planned": 0, "ended": 0, "lost": 0})
+            lost = outcome is not None and outcome not in _USABLE
+            arm.update(planned=arm["planned"] + 1, ended=arm["ended"] + (outcome is not None), lost=arm["lost"] + lost)
+            outcomes[outcome] += lost
+        elif outcome is not None and outcome not in _EXCUSABLE:
+            actions[outcome] += 1
+    return {
+        "ended": sum(arm["ended"] for arm in arms.values()),
+        "lost": outcomes.total(),
+        "outcomes": dict((+outcomes).most_common()),
+        "arms": dict(sorted(arms.items())),
+        "other_actions": dict(actions.most_common()),
+        "unusable_arms": sorted(name for name, arm in arms.items() if 2 * arm["lost"] > arm["planned"]),
+    }
+
+
+def _compare(run: Run, harmed: Collection[str], faults: JournalFaults) -> list[str]:
+    """Adds to `faults`. What another parser may have read otherwise is no fault, and is given as a remark."""
+    journal, vouched, unvouched = run.journal, 0, 0
+    try:
+        for step, path, readings in read_again(run, harmed):
+            sums = journal.checksums(step)
+            for name, (page, sent) in readings.items():
+                stored, fresh = journal.result(step, name), Result.of(page, sent)
+                if stored == fresh or (step, name) in faults.results:
+                    continue
+                if stored is None:
+                    faults.results[step, name] = "is missing"
+                elif stored.requests != fresh.requests:
+                    faults.results[step, name] = "has other requests than its capture"
+                elif name in sums:
+                    vouched += 1
+                elif (others := stored.ids - fresh.ids) and not _all_in(others, read_warc(run.folder / path)):
+                    faults.results[step, name] = "has an item that its capture does not"
+                else:
+                    unvouched += 1
+    except UserError as error:
+        return [f"The pages were not read again: {error}"]
+    remarks = []
+    if vouched:
+        remarks.append(
+            f"The installed parsers read {vouched:,} results otherwise than the run's did. `fleet reparse` adopts that."
+        )
+    if unvouched:
+        remarks.append(
+            f"{unvouched:,} results differ from what the installed parsers read. They are older than the journal's"
+            " checksums, so either they or the parsers have changed. `fleet reparse` replaces them."
+        )
+    return remarks
+
+
+def _all_in(ids: Collection[str], warc: bytes) -> bool:
+    return all(str(item).encode() in warc for item in ids)
+
+
+def _gaps(requests: Sequence[Any]) -> Iterator[float]:
+    """In elapsed time where the sidecar measured it: the wall clock can be set."""
+    for before, after in itertools.pairwise(sorted(requests, key=lambda row: row["puppet"])):
+        if before["puppet"] == after["puppet"] and before["slot"] != after["slot"]:
+            yield after["sent_at"] - before["sent_at"] if after["gap_s"] is None else after["gap_s"]
+
+
+def _spreads_ms(keys: Sequence[Any]) -> Iterator[float]:
+    for _, rows in itertools.groupby(sorted(keys, key=lambda row: row["step"]), key=lambda row: row["step"]):
+        times = [row["sent_at"] for row in rows]
+        if len(times) > 1:
+            yield (max(times) - min(times)) * 1000
+
+
+def _percentiles(values: Sequence[float]) -> dict[str, float | None]:
+    shares = {"p50": 0.5, "p95": 0.95, "max": 1.0}
+    return {name: round(values[math.ceil(q * len(values)) - 1], 1) if values else None for name, q in shares.items()}
+
+
+def summary(found: dict[str, Any]) -> str:
+    parts = [f"{found['captured']:,} of {found['planned']:,} observations captured", f"{found['repeated']} repeated"]
+    if found["pending"]:
+        parts.append(f"{found['pending']:,} still to come")
+    if found["min_gap_s"] is not None:
+        parts.append(f"shortest gap {found['min_gap_s']:g} s ({found['required_gap_s']:g} s required)")
+    if found["skew_ms"]["max"] is not None:
+        parts.append("spread at the sidecars p50 {p50:g}, p95 {p95:g}, max {max:g} ms".format(**found["skew_ms"]))
+    return ("Simulated: " if found["simulated"] else "") + "; ".join(parts) + "."
+
+
+def attrition_words(attrition: dict[str, Any]) -> str:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+
+    said = "Attrition: no page was lost."
+    if lost := attrition["lost"]:
+        name, arm = max(attrition["arms"].items(), key=lambda each: each[1]["lost"] / max(each[1]["ended"], 1))
+        said = (
+            f"Attrition: {lost:,} of {attrition['ended']:,} pages lost ({lost / attrition['ended']:.1%}:"
+            f" {listed(attrition['outcomes'])}); the arm {name} lost most, {arm['lost']:,} of {arm['ended']:,}."
+        )
+    actions = attrition["other_actions"]
+    return said + (f" Other actions that did not succeed: {listed(actions)}." if actions else "")
+
+
+def lines(found: dict[str, Any]) -> list[str]:
+    """All of it, for a person."""
+    integrity = found["integrity"]
+    said = [summary(found)] if found["planned"] else []
+    if integrity["ok"]:
+        said.append("Integrity: journal and captures are as they were written, with no repeat and no short gap.")
+    said += [attrition_words(found["attrition"])] if found["planned"] else []
+    said += [*found["remarks"], *(f"Not sound: {problem}" for problem in found["problems"])]
+    return said + (["`fleet reparse` rebuilds the journal from the captures."] if integrity["journal"] else [])

@@ -1,0 +1,1 @@
+"""Getting items labelled: the page, the queue's order, suggestions, import and export."""

@@ -1,0 +1,1 @@
+"""A run, or another tool's results, as the tables that the analysis takes."""
