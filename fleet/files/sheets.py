@@ -27,7 +27,7 @@ SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(rf"[^\r\n]{{1,{2**20 + 1}}}+(?:\r\n?|\n)?|\r\n?|\n")
 _FILLED_LINE = re.compile(r'[^\s,;|"][^\r\n]*')
 
 _Lines = Iterator[tuple[int, list[str]]]
