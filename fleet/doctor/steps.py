@@ -1,6 +1,6 @@
 """One spare puppet tries each kind of step in the plan once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from email.utils import mktime_tz, parsedate_tz
@@ -58,7 +58,7 @@ def try_steps(
             else:
                 if long := "watch" in task.args and _longest_s(watches, speedup) <= CUT_OFF_S:
                     task = _watching_long(task, speedup)
-                page = _do(spare, site, task)
+                page = _do(spare, site, task, allowed)
                 watches += [page] if long else []
                 refused.update(spare.ledger.refused_hosts)
                 offsets += _clock_offsets(spare.warc)
@@ -126,18 +126,18 @@ def _filled(task: Task, last_seen: list[str]) -> Task | None:
     return None if lacking else replace(task, args=args)
 
 
-def _do(spare: SparePuppet, site: Site, task: Task) -> Page:
+def _do(spare: SparePuppet, site: Site, task: Task, allowed: Collection[str]) -> Page:
     """An activity is done as in a study: on the item's page, and judged by what the site then holds."""
 
     def do(one: Task) -> Page:
         page, error = spare.do(one), spare.report.error
         return replace(page, outcome=Outcome.FAILED, reason=error) if error and page.outcome.usable else page
 
-    activity = next((each for each in site.activities.values() if each.action == task.action), None)
-    if activity is None:
+    activity = next((each for each in site.activities.values() if (each.action or "open_item") == task.action), None)
+    if activity is None or (activity.action is None and activity.check not in allowed):
         return do(task)
     checks = [Task(task.puppet, activity.check)] if activity.check else []
-    for one in (replace(task, action="open_item"), task, *checks):
+    for one in (replace(task, action="open_item"), *([task] if activity.action else []), *checks):
         if not (page := do(one)).outcome.usable:
             return page
     held = not checks or any(item.id == task.args["item"] for shown in page.lists for item in shown.items)

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from fleet.integrity.reparse import read_again
 from fleet.page import Outcome
 from fleet.store.captures import read_warc
 from fleet.store.checks import JournalFaults, harmed_captures, journal_faults, required_gap_s
+from fleet.store.journal import DAMAGED
 from fleet.store.manifest import Manifest
 from fleet.store.results import Result
 from fleet.store.run import Run, UnreadableJournal, read_manifest
@@ -46,7 +46,7 @@ def verify(run: Run, read_captures: bool = False) -> dict[str, Any]:
             )
         harmed = harmed_captures(run)
         remarks = _compare(run, harmed, faults) if read_captures and not faults.file else []
-    except sqlite3.DatabaseError as error:
+    except DAMAGED as error:
         return _answer(run.manifest, faults or JournalFaults([f"its file is damaged ({error})"]))
     return _answer(run.manifest, faults, tasks, requests, harmed, remarks)
 

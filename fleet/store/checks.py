@@ -1,13 +1,12 @@
 """Whether a run's journal and captures are as they were written."""
 
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleet.files.whole import digest
 from fleet.store.captures import capture_paths, step_of
-from fleet.store.journal import WHOLE_STEP, Journal
+from fleet.store.journal import CAPTURES, DAMAGED, WHOLE_STEP, Journal
 from fleet.store.manifest import Manifest
 from fleet.store.run import Run
 
@@ -45,10 +44,16 @@ def journal_faults(run: Run) -> JournalFaults:
         with journal.snapshot():
             steps = journal.rows("SELECT seq, id FROM steps ORDER BY seq")
             ended = journal.value("SELECT coalesce(max(seq) + 1, 0) FROM steps WHERE id IN (SELECT step FROM results)")
-            gone = journal.rows("SELECT DISTINCT step FROM checksums WHERE step NOT IN (SELECT id FROM steps)")
+            gone = journal.rows(
+                "SELECT DISTINCT step FROM checksums WHERE step NOT IN (SELECT id FROM steps UNION SELECT ?)", CAPTURES
+            )
             entered = {path for (path,) in journal.rows("SELECT path FROM captures")}
             named = {path for (path,) in journal.rows("SELECT DISTINCT capture FROM results WHERE capture NOT NULL")}
-            finished = run.finished
+            finished, sums = run.finished, journal.checksums(CAPTURES)
+            changed = [path for path in sums if path in entered and sums[path] != journal.checksum(CAPTURES, path)]
+            notes = journal.rows("SELECT key FROM notes WHERE NOT json_valid(value)")
+        faults.file += [f"its entry for {path} was changed" for path in changed]
+        faults.file += [f"its note {key} cannot be read" for (key,) in notes]
         faults.file += [f"the step {step} is missing from the plan" for (step,) in gone]
         if not gone and [seq for seq, _ in steps] != list(range(len(steps))):
             faults.file.append("a step is missing from the plan")
@@ -56,13 +61,12 @@ def journal_faults(run: Run) -> JournalFaults:
         for _, step in steps:
             with journal.snapshot():
                 _check_step(journal, step, step in captured, faults)
-    except sqlite3.DatabaseError as error:
+        # A capture is written just before its step is entered.
+        under_way = () if finished else (None, *(step for seq, step in steps if seq == ended))
+        stray = {path for path in on_disk if step_of(path) not in under_way}
+        faults.file += [f"it lacks the capture {path}" for path in sorted((stray | named | sums.keys()) - entered)]
+    except DAMAGED as error:
         faults.file.append(f"its file is damaged ({error})")
-        return faults
-    # A capture is written just before its step is entered.
-    under_way = () if finished else (None, *(step for seq, step in steps if seq == ended))
-    stray = {path for path in on_disk if step_of(path) not in under_way}
-    faults.file += [f"it lacks the capture {path}" for path in sorted((stray | named) - entered)]
     return faults
 
 

@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 WHOLE_STEP = ""
 """In place of a puppet, for the checksum of a step's plan."""
+CAPTURES = ""
+"""In place of a step, for the checksum of a capture's entry. Its path then stands in place of a puppet."""
+DAMAGED = (sqlite3.DatabaseError, ValueError, TypeError)
+"""What reading a damaged journal can raise: a flipped bit also changes a value's type or encoding."""
 # Checksums rest on these columns, in this order.
 _OF_A_TASK = (
     "SELECT outcome, reason, flags, facts, ranked, capture, ended_at FROM results WHERE step = ? AND puppet = ?",
@@ -215,6 +219,7 @@ class Journal:
     def add_capture(self, capture: Capture, now: float) -> None:
         row = (capture.path, capture.sha256, capture.bytes, capture.requests, json.dumps(capture.steps), now)
         self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._set_checksum(CAPTURES, capture.path)
 
     def set_result(
         self, step: str, puppet: str, page: Page, sent: Sequence[Sent], capture: str | None, ended_at: float
@@ -270,7 +275,9 @@ class Journal:
 
     def checksum(self, step: str, puppet: str) -> str:
         """Of the rows as they are now."""
-        if puppet == WHOLE_STEP:
+        if step == CAPTURES:
+            rows = [self._tuples("SELECT * FROM captures WHERE path = ?", puppet)[1]]
+        elif puppet == WHOLE_STEP:
             queries = ("SELECT * FROM steps WHERE id = ?", "SELECT * FROM tasks WHERE step = ? ORDER BY puppet")
             rows = [self._tuples(sql, step)[1] for sql in queries]
         else:

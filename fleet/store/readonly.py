@@ -48,7 +48,7 @@ class ReadOnly:
                 self._db = self._db or _for_reading(connect(self._path, "ro"))
                 return query(self._db)
             except sqlite3.OperationalError as error:
-                if self._copy or error.sqlite_errorname not in _WRITE_IN_SIGHT:
+                if self._copy or getattr(error, "sqlite_errorname", None) not in _WRITE_IN_SIGHT:
                     raise
                 if self._stamp() != seen:
                     seen, since = self._stamp(), time.monotonic()

@@ -16,7 +16,7 @@ from fleet.experiment.model import Experiment
 from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.plan.steps import Plan, Step
 from fleet.store.captures import capture_paths
-from fleet.store.journal import Journal
+from fleet.store.journal import DAMAGED, Journal
 from fleet.store.manifest import FORMAT, Manifest
 
 MANIFEST = "manifest.json"
@@ -42,7 +42,7 @@ class Run:
             self.journal.rows("SELECT count(*) FROM steps")
             if writable and (self.manifest.format < FORMAT or self.journal.outdated):
                 self._migrate()
-        except sqlite3.DatabaseError as error:
+        except DAMAGED as error:
             if isinstance(error, sqlite3.OperationalError) and "no such" not in str(error):
                 raise UserError(f"{self.folder / JOURNAL}: cannot be opened: {error}") from error
             raise UnreadableJournal(self.folder / JOURNAL, error) from error

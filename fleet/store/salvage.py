@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,7 +16,7 @@ from fleet.files.whole import digest
 from fleet.page import Outcome, Page
 from fleet.plan.steps import Step
 from fleet.store.captures import UNREADABLE, Capture, capture_paths, read_warc, step_of, survey, unpack
-from fleet.store.journal import WHOLE_STEP, Event, Journal
+from fleet.store.journal import CAPTURES, DAMAGED, WHOLE_STEP, Event, Journal
 from fleet.store.manifest import Manifest
 from fleet.store.run import JOURNAL
 
@@ -40,7 +40,7 @@ def salvage(folder: Path, manifest: Manifest, compile_steps: Callable[[], Sequen
                 "use the release that made the run, or `fleet restore`"
             )
         new.replace_steps(steps)
-        _copy_remains(old, new, steps)
+        _copy_remains(old, new, steps, set(capture_paths(folder)))
         entered = {name for (name,) in new.rows("SELECT path FROM captures")}
         for capture in captures:
             if capture.path not in entered:
@@ -68,7 +68,7 @@ class _Remains:
             self._journal.close()
 
     def rows(self, table: str, where: str = "true", *values: Any) -> list[sqlite3.Row]:
-        with suppress(sqlite3.DatabaseError):
+        with suppress(*DAMAGED):
             return self._journal.rows(f"SELECT * FROM {table} WHERE {where}", *values) if self._journal else []
         return []
 
@@ -86,7 +86,7 @@ class _Remains:
     def plan(self) -> Sequence[Step]:
         """Empty unless all of it is as it was written."""
         if journal := self._journal:
-            with suppress(sqlite3.DatabaseError, ValueError, TypeError):
+            with suppress(*DAMAGED):
                 steps, last = journal.steps(), journal.value("SELECT max(seq) FROM steps")
                 sums = {step: sha256 for step, _, sha256 in self.rows("checksums", "puppet = ?", WHOLE_STEP)}
                 if last == len(steps) - 1 and all(journal.checksum(step, WHOLE_STEP) == sums[step] for step in sums):
@@ -138,13 +138,19 @@ def _with_repeats(planned: Sequence[Step], asked: Mapping[str, Mapping[str, Task
     return steps
 
 
-def _copy_remains(old: _Remains, new: Journal, steps: Sequence[Step]) -> None:
+def _copy_remains(old: _Remains, new: Journal, steps: Sequence[Step], on_disk: Collection[str]) -> None:
     def put(table: str, rows: Sequence[sqlite3.Row]) -> None:
         for row in rows:
             new.rows(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
-    for table in ("events", "captures"):
-        put(table, list(old.in_parts(table)))
+    put("events", list(old.in_parts("events")))
+    put("captures", list(old.in_parts("captures")))
+    sums = {row["puppet"]: row for row in old.rows("checksums", "step = ?", CAPTURES)}
+    for (path,) in new.rows("SELECT path FROM captures"):
+        if path in sums and sums[path]["sha256"] == new.checksum(CAPTURES, path):
+            put("checksums", [sums[path]])
+        elif path in sums or (sums and path not in on_disk):
+            new.rows("DELETE FROM captures WHERE path = ?", path)
     put("notes", old.rows("notes", "json_valid(value)"))
     for step in steps:
         for table in ("attempts", "choices"):

@@ -46,7 +46,8 @@ CREATE TABLE events (time REAL NOT NULL, kind TEXT NOT NULL, puppet TEXT, step T
 -- The supervisor's own state: first_day, paused, absent, doing, collected, verdict and the like.
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
--- The hash of a task's rows in results, requests and items; or, with an empty puppet, of a step's plan.
+-- The hash of a task's rows in results, requests and items; with an empty puppet, of a step's plan; and with an
+-- empty step, of the row in captures whose path stands under puppet.
 CREATE TABLE checksums (
     step TEXT NOT NULL, puppet TEXT NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, puppet)
 ) WITHOUT ROWID;

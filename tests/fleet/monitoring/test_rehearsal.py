@@ -131,7 +131,7 @@ def rehearsal(fleet, tmp_path_factory):
                     addresses=status["addresses"], hook=hook.got, mail=mail.got,
                 )  # fmt: skip
         finally:
-            fleet("down", home / "run", "--purge", env=env)
+            fleet("down", home / "run", "--purge", "--yes", env=env)
 
 
 @pytest.fixture(scope="module")

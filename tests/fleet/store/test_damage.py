@@ -68,6 +68,11 @@ def check_mended(folder, before, words=""):
         (f"DELETE FROM tasks WHERE {ONE}", "plan of the step"),
         (f"DELETE FROM steps WHERE id = '{STEP}'", "missing from the plan"),
         (f"DELETE FROM captures WHERE path LIKE '%{STEP}%'", "lacks the capture"),
+        (f"UPDATE captures SET sha256 = 'other' WHERE path LIKE '%{STEP}%'", "was changed"),
+        (f"UPDATE captures SET path = 'other' WHERE path LIKE '%{STEP}%'", "lacks the capture"),
+        (f"UPDATE items SET title = CAST(x'ff' AS TEXT) WHERE {ONE}", "damaged"),
+        (f"UPDATE items SET puppet = x'00' WHERE {ONE}", "damaged"),
+        ("UPDATE notes SET value = '{' WHERE key = 'absent'", "note absent"),
         ("DROP TABLE items", "no such table"),
     ],
 )
