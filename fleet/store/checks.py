@@ -61,6 +61,9 @@ def journal_faults(run: Run) -> JournalFaults:
         for _, step in steps:
             with journal.snapshot():
                 _check_step(journal, step, step in captured, faults)
+        for table in ("results", "requests", "items") if faults.results else ():  # A row may have moved, not gone.
+            if journal.rows(f"SELECT step, puppet FROM {table} EXCEPT SELECT step, puppet FROM tasks"):
+                faults.file.append(f"it has {table} of a task that is not in the plan")
         # A capture is written just before its step is entered.
         under_way = () if finished else (None, *(step for seq, step in steps if seq == ended))
         stray = {path for path in on_disk if step_of(path) not in under_way}

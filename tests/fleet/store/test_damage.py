@@ -73,6 +73,7 @@ def check_mended(folder, before, words=""):
         (f"UPDATE items SET title = CAST(x'ff' AS TEXT) WHERE {ONE}", "damaged"),
         (f"UPDATE items SET puppet = x'00' WHERE {ONE}", "damaged"),
         ("UPDATE notes SET value = '{' WHERE key = 'absent'", "note absent"),
+        (f"UPDATE items SET step = 'other' WHERE {ONE}", "not in the plan"),
         ("DROP TABLE items", "no such table"),
     ],
 )

@@ -11,7 +11,7 @@ from fleet.store.run import Run
 
 STORED = Path(__file__).with_name("formats")
 # pages, items, treatments applied, videos described
-CONTENTS = {"1-search": (14, 990, 4, 0), "1-tree": (8, 350, 4, 166), "2-tree": (0, 0, 0, 0)}
+CONTENTS = {"1-search": (14, 990, 4, 0), "1-tree": (8, 350, 4, 166), "2-tree": (8, 44, 4, 34)}
 
 
 @pytest.fixture
