@@ -279,7 +279,7 @@ class Journal:
             rows = [self._tuples("SELECT * FROM captures WHERE path = ?", puppet)[1]]
         elif puppet == WHOLE_STEP:
             queries = ("SELECT * FROM steps WHERE id = ?", "SELECT * FROM tasks WHERE step = ? ORDER BY puppet")
-            rows = [self._tuples(sql, step)[1] for sql in queries]
+            rows = [list(map(_as_written, self._tuples(sql, step)[1])) for sql in queries]
         else:
             rows = self._rows_of(step, puppet)
         return hashlib.sha256(json.dumps([step, puppet, rows], default=repr).encode()).hexdigest()
@@ -289,3 +289,10 @@ class Journal:
 
     def _rows_of(self, step: str, puppet: str) -> list[list[Row]]:
         return [self._tuples(sql, step, puppet)[1] for sql in _OF_A_TASK]
+
+
+def _as_written(row: Row) -> Row:
+    """Without the empty columns at its end, so that a migration that adds one changes no checksum."""
+    while row and row[-1] is None:
+        row = row[:-1]
+    return row
