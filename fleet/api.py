@@ -1,4 +1,4 @@
-"""A run as data frames. docs/api.md describes what is public here."""
+"""A run as data frames. docs/reference/api.md describes what is public here."""
 
 from dataclasses import dataclass
 from pathlib import Path

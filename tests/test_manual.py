@@ -9,7 +9,7 @@ import typer.main
 from fleet.cli import build_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLEET = typer.main.get_command(build_app())
 
 
@@ -34,5 +34,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_command_is_in_the_reference():
-    listed = set(re.findall(r"`fleet ([a-z]+)", (ROOT / "docs/commands.md").read_text()))
+    listed = set(re.findall(r"`fleet ([a-z]+)", (ROOT / "docs/reference/commands.md").read_text()))
     assert listed == set(FLEET.commands)

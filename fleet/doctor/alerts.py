@@ -23,7 +23,7 @@ SUMMARY = "This is a test from `fleet doctor`. Alerts of this study will reach y
 def check_alerts(experiment: Experiment) -> Iterator[Finding]:
     alerts, secrets = experiment.alerts, receivers.credentials()
     if not (alerts.webhook or alerts.email or alerts.heartbeat):
-        advice = "Fill in [alerts], or nobody is told when the study needs a person; see docs/monitoring.md."
+        advice = "Fill in [alerts], or nobody is told when the study needs a person; see docs/how-to/monitoring.md."
         yield Finding.of("skipped", "alerts", "the experiment names no route", advice)
     if alerts.webhook:
         token = secrets.get(WEBHOOK_TOKEN)

@@ -89,7 +89,7 @@ def _check_experiment(experiment: Experiment) -> Iterator[Finding]:
         yield Finding.of("failed", "experiment", str(error), "`fleet plan` shows the timetable.")
     if missing := missing_for_live(experiment, site):
         needs = "a live run still needs" + "".join(f"\n{'':10} {line}" for line in missing)
-        yield Finding.of("warning", "experiment", needs, "Add these before day 1; see docs/going-live.md.")
+        yield Finding.of("warning", "experiment", needs, "Add these before day 1; see docs/how-to/going-live.md.")
     else:
         yield Finding.of("ok", "experiment", "it has all that a live run needs")
 

@@ -25,11 +25,11 @@ class Finding(BaseModel, frozen=True):
 
 OUTCOME_ADVICE = {
     "empty": "Check the query or item by hand: the site says that it has nothing.",
-    "blocked": "The site refuses this browser or address. Do not start the study; see docs/going-live.md.",
+    "blocked": "The site refuses this browser or address. Do not start the study; see docs/how-to/going-live.md.",
     "consent": "The consent page was not answered. Look at it with `fleet console`, and mend the site's driver.",
     "signed_out": "The site wants a sign-in, or refused one. Sign in by hand once, to check the account.",
     "unavailable": "The item or video is gone, or will not play here. Replace it in the experiment's list.",
-    "server_error": "Try again in a few minutes. If it lasts, take it for a block; see docs/going-live.md.",
+    "server_error": "Try again in a few minutes. If it lasts, take it for a block; see docs/how-to/going-live.md.",
     "unknown_layout": "The site has changed its layout. Mend the parser on the saved page, with `fleet parse`.",
     "wrong_page": "The site showed another query, sort order or item. Check the experiment against the page.",
     "failed": "The action was cut short. Look at the screenshot, and try the selectors in `fleet console`.",

@@ -1,4 +1,4 @@
-"""The memory and disk that a plan takes, by what rehearsals took (docs/benchmarks.md)."""
+"""The memory and disk that a plan takes, by what rehearsals took (docs/reference/benchmarks.md)."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,7 +1,8 @@
 """Hidden markup that gives a page the weight of a real one, and varies as a real one does.
 
 A fifth is the same on every page. The rest is a card for each product shown: its own facts in one of a few frames, with
-tokens drawn for each request. Size, tokens and compressibility follow saved search pages (docs/benchmarks.md).
+tokens drawn for each request. Size, tokens and compressibility follow saved search pages
+(docs/reference/benchmarks.md).
 """
 
 import base64
