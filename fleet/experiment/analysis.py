@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Discriminator, Field, Tag
 
-from fleet.base.section import Section
+from fleet.base.section import Name, Section
+from fleet.experiment.rules import Rule
 
 
 class PlannedTest(Section):
@@ -34,11 +35,28 @@ def _form(written: Any) -> str:
 _Test = Annotated[Annotated[str, Tag("[name]")] | Annotated[PlannedTest, Tag("[table]")], Discriminator(_form)]
 
 
+class LabelRule(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    label: str
+    """A class of the codebook, by its code or its meaning."""
+    where: Rule = {}
+    """What an item's fields must be. A last rule with none labels all the rest."""
+
+
 class Analysis(Section):
     adverts: Literal["organic", "as_shown"] = "organic"
     """Score the organic results, or the page as shown."""
     tests: tuple[_Test, ...] = ()
     """The tests that Holm's correction covers, as "measure:factor", "measure:control" or tables; unless set,
     each factor and each control on each measure. They are frozen when the run starts."""
+    labels: tuple[LabelRule, ...] = ()
+    """Rules that label items; the first that an item meets counts. A person's label, or a joined table's, comes
+    before any rule."""
+    join: dict[Name, Literal["item", "channel", "channel_id", "domain"]] = {}
+    """Tables of `[lists]`, each with the column by which it is joined to the items. Its column `label` labels them,
+    and its other columns become fields."""
+    names: dict[str, Annotated[str, Field(min_length=1, max_length=200)]] = {}
+    """What the report calls a factor, a level, a control or a phase."""
     vectors: str = "en_core_web_md"
     """The spaCy model, by name or folder, that gives document vectors."""

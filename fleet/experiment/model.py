@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from fleet.base.section import Host, Name, Seconds, Section, Zone
 from fleet.base.settings import Settings
 from fleet.experiment.analysis import Analysis
+from fleet.experiment.measures import Measure
 from fleet.experiment.phases import Entry, Phase
 
 FORMAT = 1
@@ -178,6 +179,8 @@ class Experiment(Section):
     phases: Annotated[tuple[Phase, ...], Field(max_length=200)] = ()
     search: Search | None = None
     tree: Tree | None = None
+    measures: Annotated[dict[Name, Measure], Field(max_length=100)] = {}
+    """What is measured on the recorded pages. Unless set, what suits the site and the codebook."""
     codebook: Annotated[tuple[LabelClass, ...], Field(min_length=2, max_length=36)] = PAPER_CODEBOOK
     files: Files = Files()
     policy: Policy = Policy()
