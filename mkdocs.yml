@@ -24,6 +24,7 @@ nav:
   - Tutorial: tutorial.md
   - How-to guides:
       - how-to/install.md
+      - how-to/phases.md
       - how-to/curation.md
       - how-to/sites.md
       - how-to/going-live.md

@@ -56,7 +56,7 @@ def capture_of(folder, step, page):
         report = Report((page,), os.urandom(SCREENSHOT_BYTES))
         records.append(Record(task, True, report, (Sent("key", "GET", url, 0),), writer.get_contents()))
     warc = b"".join(pack(step.id, records, simulated=True))
-    return write_capture(folder, f"captures/{step.id}.warc.zst", warc, len(records), [step.id])
+    return write_capture(folder, _path(step), warc, len(records), [step.id])
 
 
 def searches_only(folder, pages, count):
@@ -81,8 +81,10 @@ def whole_study(folder, days, replicates, page):
         run.journal.rows("CREATE TEMP TABLE catalogue (number INTEGER PRIMARY KEY, item, title, fields)")
         _insert(run, "catalogue", items)
         for number, step in enumerate(steps):
-            capture, now = replace(first, path=f"captures/{number}.warc.zst"), 1.8e9 + number * 1300
-            os.link(folder / first.path, folder / capture.path)
+            capture, now = replace(first, path=_path(step)), 1.8e9 + number * 1300
+            (folder / capture.path).parent.mkdir(exist_ok=True)
+            if capture.path != first.path:
+                os.link(folder / first.path, folder / capture.path)
             run.journal.add_capture(capture, now)
             on_sale = range(len(items))[NEW_ITEMS_A_DAY * max(step.day - 1, 0) :][: 2 * NEW_ITEMS_A_DAY]
             _fill(run, step, capture.path, now, on_sale, draw)
@@ -91,6 +93,10 @@ def whole_study(folder, days, replicates, page):
     labels = {item[1]: code for item, code in zip(items, codes, strict=True)}
     LabelStore(folder).add([Act(kind="imported", author="invented", labels=labels)])
     write_whole(folder / TRUTH, json.dumps({"simulated": True, "planted": [], "labels": {}}).encode())
+
+
+def _path(step):
+    return f"captures/d{step.day:02}/{step.id}.warc.zst"
 
 
 def _item(number, draw):
@@ -106,7 +112,9 @@ def _fill(run, step, capture, now, on_sale, draw):
     for task in step.tasks:
         key, lists = (step.id, task.puppet), pools[: {"search": 1, "home": 5, None: 0}[task.observation]]
         results.append((*key, "ok", None, "", "{}", 20 * len(lists), capture, now))
-        requests.append((*key, 1, "key", "GET", "https://www.amazon.com/", now + draw.random() / 100, now + 1, 200))
+        requests.append(
+            (*key, 1, "key", "GET", "https://www.amazon.com/", now + draw.random() / 100, now + 1, 200, None)
+        )
         for component, pool in enumerate(lists, 1):
             run.journal.rows(_SHOW, *key, component, json.dumps(sorted(pool, key=lambda _: draw.random())[:20]))
     _insert(run, "results", results)
