@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.findings import pooled
 from analysis.inference.declared import is_similarity
 from analysis.report import estimates, headline, machines, methods, plots, quality, search, tree, words
-from analysis.report.document import Behind, Block, Figure, Finding, Report, Row, Section, Table
+from analysis.report.document import Behind, Figure, Finding, Part, Report, Row, Section, Table
 from analysis.report.plain import finding
 from analysis.report.run import Analysed
 from analysis.results import Comparison
@@ -27,15 +27,15 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
     told = [
         one for run, found in zip(runs, own, strict=True) for one in found if not (together and _positional(run, one))
     ]
-    opening: list[Block] = [*told, *together]
+    opening: list[Part] = [*told, *together]
     if any(one.facts["p"] is not None for one in [*told, *together]):
         opening += [headline.NO_EVIDENCE + (" Each run's tests are corrected by themselves." if several else "")]
     if any(is_similarity(one.facts["measure"]) for one in [*told, *together]):
         opening += ["Similarity across groups minus that within them is below 0 when groups see different things."]
     opening += dict.fromkeys(sentence for run in runs for sentence in headline.scale(run))
     for index, run in enumerate(runs, 1):
-        parts = _sections(run, {"seed": run.seed, "resamples": resamples, **versions})
-        sections += [_renamed(part, f"run{index}-", f"{run.name}: ") for part in parts] if several else parts
+        its = _sections(run, {"seed": run.seed, "resamples": resamples, **versions})
+        sections += [_renamed(section, f"run{index}-", f"{run.name}: ") for section in its] if several else its
     warnings = [f"{run.name}: {text}" if several else text for run in runs for text in _warnings(run)]
     summary = {
         "format": FORMAT,
@@ -117,8 +117,8 @@ def _sections(run: Analysed, analysis: Mapping[str, Any]) -> list[Section]:
 
 
 def _renamed(section: Section, name: str, title: str) -> Section:
-    blocks = [replace(b, name=name + b.name) if isinstance(b, Table | Figure) else b for b in section.blocks]
-    return Section(name + section.name, title + section.title, blocks)
+    parts = [replace(b, name=name + b.name) if isinstance(b, Table | Figure) else b for b in section.parts]
+    return Section(name + section.name, title + section.title, parts)
 
 
 def _pooled(runs: Sequence[Analysed], resamples: int, seed: int) -> tuple[list[Finding], list[Section]]:
@@ -141,16 +141,16 @@ def _pooled(runs: Sequence[Analysed], resamples: int, seed: int) -> tuple[list[F
         return Behind.of("node", {"run": row["run"], "arm": [row["first"], row["second"]]})
 
     rows = [(run.name, test) for run in runs for test in run.found.published_trees if test.first in run.groups("arm")]
-    blocks: list[Block] = []
+    parts: list[Part] = []
     if tests:
         caption = "Breadth and depth over the trees of all runs, paired within each tree (n). Not randomised."
-        blocks += [
+        parts += [
             headline.tests_table("pooled", caption, tests, behind_test),
-            *plots.effects(runs[0].easel, "pooled", tests),
+            *plots.effects(runs[0].plotter, "pooled", tests),
         ]
     published = tree.published([*rows, *((_ALL_RUNS, test) for test in halves)], behind_row)
     sections = [
-        Section("pooled", "Breadth and depth, pooled", blocks),
+        Section("pooled", "Breadth and depth, pooled", parts),
         Section("published", "Published method", published),
     ]
-    return [finding(test, behind_test(test), "All runs: ") for test in tests], [s for s in sections if s.blocks]
+    return [finding(test, behind_test(test), "All runs: ") for test in tests], [s for s in sections if s.parts]

@@ -87,14 +87,14 @@ class Finding:
     behind: Behind | None = None
 
 
-Block = str | Points | Table | Figure | Finding
+Part = str | Points | Table | Figure | Finding
 
 
 @dataclass(frozen=True)
 class Section:
     name: str
     title: str
-    blocks: Sequence[Block]
+    parts: Sequence[Part]
 
 
 @dataclass(frozen=True)
@@ -109,5 +109,5 @@ class Report:
     pages: pd.DataFrame
     summary: Mapping[str, Any] = field(default_factory=dict)
 
-    def blocks(self, kind: type[T]) -> Iterator[T]:
-        return (block for section in self.sections for block in section.blocks if isinstance(block, kind))
+    def parts(self, kind: type[T]) -> Iterator[T]:
+        return (part for section in self.sections for part in section.parts if isinstance(part, kind))

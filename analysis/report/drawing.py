@@ -52,7 +52,7 @@ def series(index: int, **changes: Any) -> dict[str, Any]:
     }
 
 
-class Easel:
+class Plotter:
     """Draws figures; those of a rehearsal carry a mark that stays with them when they are copied out."""
 
     def __init__(self, simulated: bool) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.inference.declared import observation_of
 from analysis.report import words
-from analysis.report.document import Behind, Block, Column, Row, Section, Table
+from analysis.report.document import Behind, Column, Part, Row, Section, Table
 from analysis.report.headline import measure_name
 from analysis.report.run import Analysed
 
@@ -52,11 +52,11 @@ def sections(run: Analysed) -> list[Section]:
     )
     if frame["value"].isna().any():
         said += " Where labels are no sample of the items, there are bounds and no estimate."
-    blocks: list[Block] = [said, Table("estimates", "Means over pages.", frame[~of_class], means, behind)]
+    parts: list[Part] = [said, Table("estimates", "Means over pages.", frame[~of_class], means, behind)]
     if of_class.any():
         caption = "Each class's share of the items shown, whatever their rank. A class that never occurs is left out."
-        blocks.append(Table("shares", caption, frame[of_class], shares, behind, folded=bool(of_class.sum() > 20)))
-    return [Section("estimates", "Estimates", blocks)]
+        parts.append(Table("shares", caption, frame[of_class], shares, behind, folded=bool(of_class.sum() > 20)))
+    return [Section("estimates", "Estimates", parts)]
 
 
 @words.textual

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.inference.declared import is_similarity, observation_of
 from analysis.report import plots, words
-from analysis.report.document import Behind, Block, Column, Finding, Section, Table
+from analysis.report.document import Behind, Column, Finding, Part, Section, Table
 from analysis.report.plain import INTERVALS, finding
 from analysis.report.run import AXES, Analysed
 from analysis.results import Comparison, Effect
@@ -90,9 +90,9 @@ def _effect(effect: Effect | None) -> dict[str, object]:
 
 def tests_section(run: Analysed) -> Section:
     headline, observed = run.found.headline, run.found.observed
-    blocks: list[Block] = []
+    parts: list[Part] = []
     if headline:
-        blocks += [
+        parts += [
             _how_tested(run),
             tests_table(
                 "headline",
@@ -104,10 +104,10 @@ def tests_section(run: Analysed) -> Section:
         ]
     if observed:
         caption = f"Comparisons that were not randomised. The unit (n) is the {observed[0].unit}."
-        blocks.append(tests_table("observed", caption, observed, run.behind_test))
+        parts.append(tests_table("observed", caption, observed, run.behind_test))
     if tests := [*headline, *observed]:
-        blocks += [*plots.effects(run.easel, "effects", tests), *_levels(run, tests)]
-    return Section("tests", "Tests", blocks or ["The run has nothing to compare."])
+        parts += [*plots.effects(run.plotter, "effects", tests), *_levels(run, tests)]
+    return Section("tests", "Tests", parts or ["The run has nothing to compare."])
 
 
 def _how_tested(run: Analysed) -> str:
@@ -191,4 +191,4 @@ def planted_section(run: Analysed) -> Section:
         f"The site of a rehearsal is invented, so the true effects are known. {within} of "
         f"{words.counted(len(planted), 'estimate')} lie within the tolerance that the site stated beforehand."
     )
-    return Section("planted", "Planted effects", [opening, table, plots.planted(run.easel, planted)])
+    return Section("planted", "Planted effects", [opening, table, plots.planted(run.plotter, planted)])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.inference.placement import confounds, machine_shares
 from analysis.report import words
-from analysis.report.document import Block, Column, Table
+from analysis.report.document import Column, Part, Table
 from analysis.report.run import Analysed
 
 _MOST_PAIRS = 3
@@ -34,7 +34,7 @@ def warnings(run: Analysed) -> Iterator[str]:
             )
 
 
-def placement(run: Analysed) -> Iterator[Block]:
+def placement(run: Analysed) -> Iterator[Part]:
     shares = machine_shares(run.study)
     if shares.empty:
         return

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.inference.declared import digest
 from analysis.report import machines, words
-from analysis.report.document import Block, Column, Section, Table
+from analysis.report.document import Column, Part, Section, Table
 from analysis.report.provenance import KINDS
 from analysis.report.run import Analysed
 
@@ -23,12 +23,12 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
     settings[run.study.protocol] = {key: value for key, value in protocol.items() if key != "queries"}
     record = {key: methods.get(key) for key in _RECORD} | {"analysis": analysis}
     seeded = f"The analysis used the seed {analysis['seed']} and up to {words.count(analysis['resamples'])} resamples."
-    blocks: list[Block] = [_design(run), *_procedure(run), _inference(run), seeded]
+    parts: list[Part] = [_design(run), *_procedure(run), _inference(run), seeded]
     if run.study.imported:
         record = {key: record[key] for key in ("run", "imported", "analysis")}
-        blocks += [_pairs("record", "The imported table, and the versions that analysed it.", record)]
+        parts += [_pairs("record", "The imported table, and the versions that analysed it.", record)]
     else:
-        blocks += [
+        parts += [
             *_timing(methods.get("verification") or {}),
             *machines.clocks(run),
             *machines.placement(run),
@@ -39,10 +39,8 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
             _pairs("record", "The run's record: versions, and the addresses that host names were pinned to.", record),
             _pairs("settings", "Puppets' settings, what each arm changes, the policies and the lists.", settings),
         ]
-    blocks.append(_assignment(run))
-    return Section(
-        "methods", "Methods", [block for block in blocks if not isinstance(block, Table) or len(block.frame)]
-    )
+    parts.append(_assignment(run))
+    return Section("methods", "Methods", [part for part in parts if not isinstance(part, Table) or len(part.frame)])
 
 
 def _design(run: Analysed) -> str:
@@ -159,7 +157,7 @@ def _addresses(recorded: Sequence[Mapping[str, Any]]) -> list[str]:
     return [f"The puppets were seen at {words.counted(len(known), 'public address', 'public addresses')}."]
 
 
-def _deviations(run: Analysed) -> Iterator[Block]:
+def _deviations(run: Analysed) -> Iterator[Part]:
     events = run.study.events
     columns = (
         Column("Time", "time", words.moment),
@@ -179,7 +177,7 @@ def _deviations(run: Analysed) -> Iterator[Block]:
         yield Table(name, f"The {noun}, in order.", rows, columns, folded=len(rows) > 10)
 
 
-def _flags(run: Analysed) -> list[Block]:
+def _flags(run: Analysed) -> list[Part]:
     flagged = run.pages[run.pages["flags"].fillna("") != ""]
     if flagged.empty:
         return ["No page was flagged."]
@@ -203,7 +201,7 @@ def _flags(run: Analysed) -> list[Block]:
     ]
 
 
-def _footprint(run: Analysed) -> list[Block]:
+def _footprint(run: Analysed) -> list[Part]:
     frame = pd.DataFrame(list(_flattened(run.study.methods.get("footprint"))), columns=["action", "count"])
     caption = (
         f"The footprint on the {'invented site' if run.study.simulated else 'platform'}: the requests that carried out "

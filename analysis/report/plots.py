@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from analysis.inference.declared import is_similarity
 from analysis.report import words
 from analysis.report.document import Figure
-from analysis.report.drawing import FAINT, FILL, INK, Easel, series
+from analysis.report.drawing import FAINT, FILL, INK, Plotter, series
 from analysis.report.plain import LEVEL
 from analysis.report.run import AXES
 from analysis.results import Comparison
@@ -89,7 +89,7 @@ def boxes(panel: Axes, groups: Mapping[str, Any], shift: float = 0, width: float
     rows(panel, list(groups))
 
 
-def effects(easel: Easel, name: str, tests: Sequence[Comparison]) -> list[Figure]:
+def effects(plotter: Plotter, name: str, tests: Sequence[Comparison]) -> list[Figure]:
     measures: dict[tuple[str, str | None], list[Comparison]] = {}
     for test in tests:
         if test.effect:
@@ -123,10 +123,10 @@ def effects(easel: Easel, name: str, tests: Sequence[Comparison]) -> list[Figure
     caption = "Effects with their 95% intervals, which are not corrected. Filled points are the findings with evidence."
     if all(test.p is None for test in tests):
         caption = "The differences so far. None has been tested."
-    return [easel.figure(name, caption, sum(0.62 + 0.2 * len(members) for members in measures.values()), draw)]
+    return [plotter.figure(name, caption, sum(0.62 + 0.2 * len(members) for members in measures.values()), draw)]
 
 
-def planted(easel: Easel, table: pd.DataFrame) -> Figure:
+def planted(plotter: Plotter, table: pd.DataFrame) -> Figure:
     measures = [(str(measure), members) for measure, members in table.groupby("measure", sort=False)]
 
     def draw(canvas: Canvas) -> None:
@@ -147,4 +147,6 @@ def planted(easel: Easel, table: pd.DataFrame) -> Figure:
         legend(canvas, panels)
 
     height = 0.3 + 0.58 * len(measures) + 0.2 * len(table)
-    return easel.figure("planted", "Planted effects, with their tolerance, against the run's estimates.", height, draw)
+    return plotter.figure(
+        "planted", "Planted effects, with their tolerance, against the run's estimates.", height, draw
+    )

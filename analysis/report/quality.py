@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.report import words
-from analysis.report.document import Behind, Block, Column, Points, Row, Section, Table
+from analysis.report.document import Behind, Column, Part, Points, Row, Section, Table
 from analysis.report.run import Analysed
 
 _KIND = Column("Pages", "observation")
@@ -36,14 +36,14 @@ def sections(run: Analysed) -> list[Section]:
         Section("attrition", "Attrition", _attrition(run)),
         Section("limits", "What this cannot show", [Points([*run.found.notes, *_LIMITS])]),
     ]
-    return [section for section in found if section.blocks]
+    return [section for section in found if section.parts]
 
 
 def _of_arm(run: Analysed, row: Row) -> Behind:
     return run.behind(row["observation"], arm=row["arm"])
 
 
-def _labels(run: Analysed) -> Iterator[Block]:
+def _labels(run: Analysed) -> Iterator[Part]:
     if run.study.labels.empty and run.study.protocol == "tree":
         return
     yield label_sources(run)
@@ -121,7 +121,7 @@ def delivery_warnings(run: Analysed) -> Iterator[str]:
         yield f"Flagged pages count in the results: {words.shares(some.to_dict())}. Methods lists the flags."
 
 
-def _treatments(run: Analysed) -> list[Block]:
+def _treatments(run: Analysed) -> list[Part]:
     done = run.study.treatments.merge(run.study.puppets[["puppet", "arm"]], on="puppet")
     if done.empty:
         return []
@@ -140,7 +140,7 @@ def _treatments(run: Analysed) -> list[Block]:
     ]
 
 
-def _noise(run: Analysed) -> list[Block]:
+def _noise(run: Analysed) -> list[Part]:
     noise = run.found.noise
     if noise.empty:
         return ["No two puppets saw the same step, so the noise floor is unknown."]
@@ -159,7 +159,7 @@ def _noise(run: Analysed) -> list[Block]:
     return [said, Table("noise", caption, noise, columns, lambda row: run.behind(row["observation"]))]
 
 
-def _attrition(run: Analysed) -> list[Block]:
+def _attrition(run: Analysed) -> list[Part]:
     if run.study.imported:
         counts = run.pages.groupby("puppet").size()
         return [

@@ -20,7 +20,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "base64": lambda data: base64.b64encode(data).decode(),
-    "kind": lambda block: type(block).__name__,
+    "kind": lambda part: type(part).__name__,
     "thousands": words.count,
     "plain": words.text,
 }
@@ -33,10 +33,10 @@ def files(report: Report) -> Iterator[tuple[str, bytes | pd.DataFrame]]:
     yield "index.html", _TEMPLATES.get_template("report.html").render(shared, link=provenance.link).encode()
     for path, listing in provenance.listings():
         yield path, _TEMPLATES.get_template("pages.html").render(shared | listing).encode()
-    for figure in report.blocks(Figure):
+    for figure in report.parts(Figure):
         yield f"figures/{figure.name}.svg", figure.svg
         yield f"figures/{figure.name}.pdf", figure.pdf
-    for table in report.blocks(Table):
+    for table in report.parts(Table):
         yield f"tables/{table.name}.csv", _marked(table.frame, report.simulated)
         yield f"tables/{table.name}.tex", latex_table(table, report.simulated).encode()
     yield "tables/pages.csv", _marked(report.pages, report.simulated)

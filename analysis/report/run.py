@@ -12,7 +12,7 @@ from analysis.inference.declared import is_similarity, observation_of
 from analysis.papers.marketplace import STANCES
 from analysis.report import words
 from analysis.report.document import Behind
-from analysis.report.drawing import Easel
+from analysis.report.drawing import Plotter
 from analysis.results import Comparison
 from analysis.study import Study
 
@@ -39,8 +39,8 @@ class Analysed:
     """The seed that the findings were made with."""
 
     @cached_property
-    def easel(self) -> Easel:
-        return Easel(self.study.simulated)
+    def plotter(self) -> Plotter:
+        return Plotter(self.study.simulated)
 
     @cached_property
     def experiment(self) -> Mapping[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.report import search_plots, words
-from analysis.report.document import Behind, Block, Column, Row, Section, Table
+from analysis.report.document import Behind, Column, Part, Row, Section, Table
 from analysis.report.headline import tests_table
 from analysis.report.run import Analysed
 from analysis.results import GroupTest
@@ -21,7 +21,7 @@ def sections(run: Analysed) -> list[Section]:
     def published(question: str) -> list[GroupTest]:
         return [test for test in run.found.published if test.question == question]
 
-    def observed(factor: str) -> list[Block]:
+    def observed(factor: str) -> list[Part]:
         tests = [test for test in run.found.observed if test.factor == factor]
         caption = "Headline method, with the query as the unit (n). Not randomised."
         return [tests_table(f"headline-by-{factor}", caption, tests, run.behind_test)] if tests else []
@@ -57,14 +57,14 @@ def sections(run: Analysed) -> list[Section]:
         name = f"q{number}-{words.slug(factor)}"
         tests = [test for test in run.found.headline if test.factor == factor]
         caption = f"Headline method: randomisation tests, with the {run.study.unit} as the unit (n)."
-        blocks = [
+        parts = [
             *search_plots.by_factor(run, factor, name),
             *search_plots.home_by_day(run, factor, name),
             *([tests_table(f"headline-{name}", caption, tests, run.behind_test)] if tests else []),
             *_published(run, name, [t for t in run.found.published if t.by == factor and t.question[0] != "1"]),
         ]
-        found.append(Section(name, f"{number}. Score by {words.spaced(factor)}", blocks))
-    return [section for section in found if section.blocks]
+        found.append(Section(name, f"{number}. Score by {words.spaced(factor)}", parts))
+    return [section for section in found if section.parts]
 
 
 def _rank_shares(run: Analysed) -> list[Table]:
@@ -102,7 +102,7 @@ def _queries(run: Analysed) -> list[Table]:
     ]
 
 
-def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Block]:
+def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Part]:
     if not tests:
         return []
     groups = {test.subject: test.groups["group"].tolist() for test in tests}

@@ -44,7 +44,7 @@ def rank_shares(run: Analysed) -> list[Figure]:
 
     caption = "The share of each stance among the labelled results at each rank, in each sort order."
     height = 0.5 + 1.8 * math.ceil(len(sorts) / 3)
-    return [run.easel.figure("stance-by-rank", caption, height, draw, run.behind("search"))]
+    return [run.plotter.figure("stance-by-rank", caption, height, draw, run.behind("search"))]
 
 
 def by_stance(run: Analysed) -> list[Figure]:
@@ -71,7 +71,7 @@ def by_stance(run: Analysed) -> list[Figure]:
         panels[-1].set(xlabel=AXES["search"], ylabel="Query", xlim=(-1.05, 1.05))
 
     caption = f"Scores of search pages by the stance of the query. {BOXES}"
-    return [run.easel.figure("score-by-stance", caption, 1.3 + 1.1 * len(groups), draw, run.behind("search"))]
+    return [run.plotter.figure("score-by-stance", caption, 1.3 + 1.1 * len(groups), draw, run.behind("search"))]
 
 
 def by_column(run: Analysed, column: str, noun: str) -> list[Figure]:
@@ -94,7 +94,7 @@ def by_column(run: Analysed, column: str, noun: str) -> list[Figure]:
         panel.set(xlabel=AXES["search"], ylabel=words.capital(noun), xlim=(-1.05, 1.05))
 
     height = 0.8 + (0.17 if len(groups) > 10 else ROW) * len(groups)
-    return [run.easel.figure(f"score-by-{column}", caption, height, draw, run.behind("search"))]
+    return [run.plotter.figure(f"score-by-{column}", caption, height, draw, run.behind("search"))]
 
 
 def ratings(run: Analysed) -> list[Figure]:
@@ -120,7 +120,7 @@ def ratings(run: Analysed) -> list[Figure]:
         counts.set_xlabel("Number of ratings (logarithmic scale)")
 
     caption = f"Ratings of unique items by their stance, as last shown on any page. {BOXES}"
-    return [run.easel.figure("ratings", caption, 0.5 + 1.3 * len(places), draw, run.behind("search"))]
+    return [run.plotter.figure("ratings", caption, 0.5 + 1.3 * len(places), draw, run.behind("search"))]
 
 
 def by_factor(run: Analysed, factor: str, name: str) -> list[Figure]:
@@ -145,7 +145,7 @@ def by_factor(run: Analysed, factor: str, name: str) -> list[Figure]:
         legend(canvas, panels)
 
     caption = f"Scores by {words.spaced(factor)}: pages as boxes, puppets as circles. {BOXES}"
-    return [run.easel.figure(f"score-by-{name}", caption, 1.0 + 0.38 * len(groups), draw, run.behind(measures[0]))]
+    return [run.plotter.figure(f"score-by-{name}", caption, 1.0 + 0.38 * len(groups), draw, run.behind(measures[0]))]
 
 
 def home_by_day(run: Analysed, factor: str, name: str) -> list[Figure]:
@@ -174,4 +174,4 @@ def home_by_day(run: Analysed, factor: str, name: str) -> list[Figure]:
     caption = f"The mean score of home pages on each day by {words.spaced(factor)}, at each moment of capture."
     caption += " A lost page changes which puppets a point covers; the tests adjust for that."
     height = 2.4 + 0.18 * math.ceil(len(groups) / 3)
-    return [run.easel.figure(f"home-by-day-{name}", caption, height, draw, run.behind("home"))]
+    return [run.plotter.figure(f"home-by-day-{name}", caption, height, draw, run.behind("home"))]

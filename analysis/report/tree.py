@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from analysis.report import tree_plots, words
-from analysis.report.document import Behind, Block, Column, Points, Row, Section, Table
+from analysis.report.document import Behind, Column, Part, Points, Row, Section, Table
 from analysis.report.run import AXES, Analysed
 from analysis.results import Bootstrap, TreeTest
 
@@ -26,8 +26,8 @@ def sections(run: Analysed) -> list[Section]:
         )
 
     walked = _walked(run)
-    trees: list[Block] = [*tree_plots.picture(run, walked), *([_walk_table(run, walked)] if len(walked) else [])]
-    positions: list[Block] = [
+    trees: list[Part] = [*tree_plots.picture(run, walked), *([_walk_table(run, walked)] if len(walked) else [])]
+    positions: list[Part] = [
         *tree_plots.by_depth(run),
         *_means(run, "depth"),
         *tree_plots.by_path(run),
@@ -39,10 +39,10 @@ def sections(run: Analysed) -> list[Section]:
         Section("published", "Published method", published([(run.name, t) for t in run.found.published_trees], behind)),
         Section("waves", "Waves", _waves(run)),
     ]
-    return [section for section in found if section.blocks]
+    return [section for section in found if section.parts]
 
 
-def published(tests: Sequence[tuple[str, TreeTest]], behind: Callable[[Row], Behind | None]) -> list[Block]:
+def published(tests: Sequence[tuple[str, TreeTest]], behind: Callable[[Row], Behind | None]) -> list[Part]:
     """The paper's table for each measure and reading, from tests with the names of their runs."""
     tables = []
     for measure, name in _SHORT.items():
@@ -134,7 +134,7 @@ def _walk_table(run: Analysed, walked: pd.DataFrame) -> Table:
     return Table("tree", caption, frame, columns, lambda row: run.behind("node", page=row["page"]), folded=True)
 
 
-def _waves(run: Analysed) -> list[Block]:
+def _waves(run: Analysed) -> list[Part]:
     puppets = run.study.puppets
     waves = {wave: sorted(set(members)) for wave, members in puppets.groupby("wave")["block"]}
     if len(waves) < 2:

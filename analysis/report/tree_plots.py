@@ -56,7 +56,7 @@ def by_path(run: Analysed) -> list[Figure]:
 
     caption = "Each puppet's mean over its nodes, by path and arm. The headline tests compare puppets of one path."
     height = 1.0 + len(order) * (0.16 + 0.08 * len(groups)) + 0.18 * math.ceil(len(groups) / 3)
-    return [run.easel.figure("measures-by-path", caption, height, draw, run.behind("node"))]
+    return [run.plotter.figure("measures-by-path", caption, height, draw, run.behind("node"))]
 
 
 def by_depth(run: Analysed) -> list[Figure]:
@@ -84,7 +84,7 @@ def by_depth(run: Analysed) -> list[Figure]:
 
     caption = "The mean over nodes at each depth, by arm. A band spans the arm's trees, from lowest to highest."
     height = 2.7 + 0.18 * math.ceil(len(groups) / 3)
-    return [run.easel.figure("measures-by-depth", caption, height, draw, run.behind("node"))]
+    return [run.plotter.figure("measures-by-depth", caption, height, draw, run.behind("node"))]
 
 
 def picture(run: Analysed, walked: pd.DataFrame) -> list[Figure]:
@@ -115,7 +115,7 @@ def picture(run: Analysed, walked: pd.DataFrame) -> list[Figure]:
     )
     height = max(2.8, 0.4 + len(trees) * (0.45 + 0.33 * len(order)))
     behind = run.behind("node", arm=[arm for arm, _ in trees], replicate=walked["replicate"].unique().tolist())
-    return [run.easel.figure("tree", caption, height, draw, behind)]
+    return [run.plotter.figure("tree", caption, height, draw, behind)]
 
 
 def _tree(panel: Axes, nodes: pd.DataFrame, order: list[str], scale: LogNorm, deepest: int) -> None:
