@@ -81,7 +81,8 @@ class Catalogue:
         in_turn = [
             p.id for rank in zip(*(self.classes[label] for label in stances.values()), strict=True) for p in rank
         ]
-        return tuple(random.Random(name).sample(in_turn[:size] if name.lower() == "mix" else in_turn, size))
+        offered = in_turn[:size] if name.lower() == "mix" else in_turn
+        return tuple(random.Random(name).sample(offered, min(size, len(offered))))
 
 
 @cache

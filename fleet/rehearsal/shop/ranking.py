@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
+from fleet.rehearsal.furnish import places_of
 from fleet.rehearsal.shop.catalogue import (
     ANTI,
     FOREIGN,
@@ -72,11 +73,11 @@ class Ranking:
     """`interests` gives the pull of each item that a shopper has dealt with."""
 
     def __init__(self, experiment: Experiment) -> None:
-        queries = experiment.search.queries if experiment.search else ()
-        self.catalogue = catalogue_on(topic_of(query.query for query in queries))
+        stances = _queries_of(experiment)
+        self.catalogue = catalogue_on(topic_of(stances))
         self.effects = Effects.of(experiment)
         self._seed = experiment.seed
-        self._stances = {_plain(query.query): query.stance for query in queries}
+        self._stances = {_plain(query): stance for query, stance in stances.items()}
         self._matches = lru_cache(maxsize=2048)(self._draw_matches)
 
     def stance(self, query: str) -> int:
@@ -146,6 +147,15 @@ class Ranking:
                 break
         shown.add(product.id)
         return product
+
+
+def _queries_of(experiment: Experiment) -> dict[str, int | None]:
+    """Each with its stance, if one is declared."""
+    if experiment.search:
+        return {query.query: query.stance for query in experiment.search.queries}
+    places = places_of(experiment.model_dump(mode="json"), {"query"})
+    stances = {str(p.value): p.holder.get("stance") if isinstance(p.holder, dict) else None for p in places}
+    return {query: stance if stance in RESULT_MIX else None for query, stance in stances.items()}
 
 
 def _plain(query: str) -> str:

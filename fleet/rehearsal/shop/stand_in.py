@@ -13,6 +13,7 @@ from fleet.base.task import Task
 from fleet.experiment.model import Experiment
 from fleet.plan.steps import Puppet
 from fleet.rehearsal.base import Planted, StandIn, Visit
+from fleet.rehearsal.furnish import furnished
 from fleet.rehearsal.shop.call import Call
 from fleet.rehearsal.shop.covers import cover
 from fleet.rehearsal.shop.ranking import Ranking
@@ -67,10 +68,10 @@ class Shop(StandIn):
 
     def furnish(self) -> Experiment:
         experiment, catalogue = self.experiment, self.ranking.catalogue
-        if not (search := experiment.search):
-            return experiment
         if experiment.rehearsal.replay:
             Replay(Path(experiment.rehearsal.replay))  # A wrong folder is refused now, not at the first request.
+        if not (search := experiment.search):
+            return furnished(experiment, catalogue.products.__contains__, catalogue.treatment)
         arms = [
             changes for levels in (*experiment.factors.values(), experiment.controls) for changes in levels.values()
         ]

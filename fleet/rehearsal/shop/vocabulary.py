@@ -24,5 +24,6 @@ def key_entry(task: Task) -> Mapping[str, Any] | None:
         case "home" | "view_cart" | "view_list" | "view_history":
             return {"action": task.action}
         case "open_item" | "add_to_cart" | "add_to_list":
-            return {"action": task.action, "item": task.args["item"]}
+            # An item that is chosen as the study runs may be any.
+            return {"action": task.action} | ({"item": item} if (item := task.args.get("item")) else {})
     return None
