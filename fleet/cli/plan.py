@@ -18,6 +18,7 @@ def command(
 
     from analysis.inference.declared import digest
     from analysis.inference.verdict import verdict
+    from fleet.deploy.accounts import check_columns
     from fleet.deploy.readiness import missing_for_live
     from fleet.experiment.load import load_experiment
     from fleet.experiment.planned import planned
@@ -29,6 +30,7 @@ def command(
 
     written = load_experiment(experiment)
     site = find_site(written.site)
+    check_columns(written)
     memory_bytes = psutil.virtual_memory().total
     waves = waves_for(written, memory_bytes)
     plan = compile_plan(written, site, waves=waves)

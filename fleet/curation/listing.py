@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fleet.deploy.readiness import read_accounts
+from fleet.deploy.accounts import read_accounts
 from fleet.experiment.model import Experiment
 from fleet.plan.assign import assign
 from fleet.sites import find_site

@@ -9,7 +9,8 @@ from pathlib import Path
 import psutil
 
 from fleet.deploy import one_fleet
-from fleet.deploy.readiness import missing_for_live, needing_accounts, read_accounts, read_authority, read_proxies
+from fleet.deploy.accounts import check_columns, needing_accounts, read_accounts, read_proxies
+from fleet.deploy.readiness import missing_for_live, read_authority
 from fleet.deploy.started import PURGED, Started
 from fleet.engines.context import code_hash
 from fleet.errors import UserError
@@ -63,6 +64,7 @@ def as_run(written: Experiment, mode: Mode) -> Experiment:
 
 def check_startable(written: Experiment, mode: Mode) -> None:
     site = find_site(written.site)
+    check_columns(written)
     check_fit(written, estimate(compile_plan(written, site)).stretches)
     if not mode.live:
         find_stand_in(written)

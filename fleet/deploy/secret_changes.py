@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from fleet.deploy.readiness import read_accounts, read_authority, read_proxies
+from fleet.deploy.accounts import read_accounts, read_proxies
+from fleet.deploy.readiness import read_authority
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.sites import find_site

@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fleet.base.settings import Settings
+from fleet.deploy.accounts import read_accounts
 from fleet.deploy.launch import RUNS
-from fleet.deploy.readiness import missing_for_live, read_accounts, read_authority
+from fleet.deploy.readiness import missing_for_live, read_authority
 from fleet.doctor import machine
 from fleet.doctor.alerts import check_alerts
 from fleet.doctor.browser import SAVED, Job, examine
@@ -73,7 +74,8 @@ def spare_account(experiment: Experiment, path: Path) -> dict[str, str]:
     if not path.is_file():
         raise UserError(f"--account: {path} is not there")
     spare = Puppet("spare", "spare", {}, Settings(account="full"))
-    account = read_accounts(experiment.model_copy(update={"files": Files(accounts=str(path))}), site, [spare])["spare"]
+    alone = experiment.model_copy(update={"files": Files(accounts=str(path)), "bound": {}})
+    account = read_accounts(alone, site, [spare])["spare"]
     if own and Path(own).is_file():
         table = read_table(Path(own), ["password"])
         if any(row[column].lower() == account["email"].lower() for row in table.rows for column in table.columns):

@@ -11,6 +11,7 @@ from fleet.base.settings import Settings
 from fleet.errors import UserError
 from fleet.experiment.alerts import faults_of_alerts
 from fleet.experiment.arms import Arm, arm_count, arms_of, merged, puppet_count
+from fleet.experiment.bound import faults_of_bound
 from fleet.experiment.declared import faults_of_tests
 from fleet.experiment.model import MAX_AT_ONCE, MAX_PUPPETS, Experiment
 from fleet.experiment.phase_checks import RESERVED, faults_of_phases, idle_settings, near
@@ -79,6 +80,7 @@ def _faults(experiment: Experiment, site: Site) -> Iterator[str]:
     for key, names in {"controls": [a.name for a in arms], "codebook": [c.code for c in experiment.codebook]}.items():
         yield from _twice(key, names)
     yield from faults_of_phases(experiment, site, arms)
+    yield from faults_of_bound(experiment, arms)
     yield from faults_of_tests(experiment)
     if experiment.address_service and not experiment.address_service.startswith("https://"):
         yield "address_service: must begin with https://"

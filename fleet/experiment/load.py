@@ -10,6 +10,7 @@ from fleet.base.settings import Settings
 from fleet.errors import UserError
 from fleet.experiment import lists
 from fleet.experiment.arms import merged
+from fleet.experiment.bound import mark_bound
 from fleet.experiment.checks import check_experiment, validated
 from fleet.experiment.model import FORMAT, Experiment
 from fleet.experiment.named_lists import read_list
@@ -29,7 +30,8 @@ _FILE_KEYS = (
     "files.*",
     "rehearsal.replay",
 )
-_OF_THE_FACTORS = ("analysis.tests", "rehearsal.short.factors")  # Not inherited by a file with factors of its own.
+# Not inherited by a file with factors of its own.
+_OF_THE_FACTORS = ("analysis.tests", "rehearsal.short.factors", "bound")
 _DESIGNS = {"phases", "search", "tree"}
 _REPLACED_WHOLE = ("factors", "controls")
 
@@ -68,6 +70,7 @@ def load_experiment(name: str | Path) -> Experiment:
     for dotted, reader in readers.items():
         for table, key in _places(raw, dotted):
             table[key] = reader(Path(table[key]))
+    mark_bound(raw)
     _expand_shorthands(raw, site)
     if isinstance(search := raw.get("search"), dict) and isinstance(search.get("queries"), list):
         lists.check_inline_queries(search["queries"], path)
@@ -122,8 +125,11 @@ def _table(raw: dict[str, Any], dotted: str) -> dict[str, Any]:
 def _expand_shorthands(raw: dict[str, Any], site: Site) -> None:
     """A factor named after a setting or a variable may list its values; a query may be just its text."""
     factors, search = raw.get("factors"), raw.get("search")
+    bound = set(raw["bound"]) if isinstance(raw.get("bound"), dict) else set()
     for name, values in factors.items() if isinstance(factors, dict) else ():
-        if isinstance(values, list):
+        if isinstance(values, list) and name in bound - {*Settings.model_fields, *site.options.model_fields}:
+            factors[name] = {re.sub(r"\s+", "-", str(value)): {} for value in values}  # type: ignore[index]
+        elif isinstance(values, list):
             own = name in Settings.model_fields or (name not in site.options.model_fields and "phases" in raw)
             factors[name] = {  # type: ignore[index]
                 str(value).replace("%", "pct").replace("/", "."): {name: value} if own else {"site": {name: value}}

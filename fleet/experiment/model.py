@@ -172,6 +172,9 @@ class Experiment(Section):
     """The settings that all arms start from."""
     factors: dict[Name, dict[Name, dict[str, Any]]] = {}
     """Each factor's levels, and the settings that each level changes. Arms are all their combinations."""
+    bound: dict[Name, Literal["accounts", "proxies"]] = {}
+    """Factors whose levels have accounts or proxies of their own, and so were not drawn at random. A column of that
+    table which is named after a factor sets this; write it yourself to plan and rehearse without the table."""
     controls: dict[Name, dict[str, Any]] = {}
     """Arms outside the factors."""
     lists: dict[Name, tuple[Entry, ...]] = {}

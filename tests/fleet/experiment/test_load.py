@@ -1,6 +1,7 @@
 import pytest
 
-from fleet.deploy.readiness import missing_for_live, read_accounts
+from fleet.deploy.accounts import read_accounts
+from fleet.deploy.readiness import missing_for_live
 from fleet.errors import UserError
 from fleet.experiment.load import load_experiment, shipped_experiments
 from fleet.experiment.short import shortened
