@@ -62,7 +62,7 @@ groups:
           summary: The site served a page that the parser does not know.
           action: >-
             Look at it on the page that `fleet status` names. It is stored, so a mended parser and `fleet reparse`
-            recover it. A walk cannot go on from such a page: in a tree audit, `fleet pause` first.
+            recover it. No item can be chosen from such a page: if later steps choose one, `fleet pause` first.
 
       - alert: FewerItemsThanUsual
         expr: fleet_page_items_ratio < 0.75 unless on () fleet:finished
@@ -75,12 +75,14 @@ groups:
             mend it and run `fleet reparse`.
 
       - record: arm:fleet_pages_lost:ratio
-        expr: sum by (arm) (fleet_pages_total{outcome!~"ok|empty"}) / (sum by (arm) (fleet_pages_total) > 0)
+        expr: >-
+          sum by (arm) (fleet_pages_total{outcome!~"ok|empty|skipped"})
+          / (sum by (arm) (fleet_pages_total{outcome!="skipped"}) > 0)
 
       - alert: ArmsLosingUnevenly
         expr: >-
           arm:fleet_pages_lost:ratio - scalar(min(arm:fleet_pages_lost:ratio)) > 0.05
-          and sum by (arm) (fleet_pages_total{outcome!~"ok|empty"}) >= 3
+          and sum by (arm) (fleet_pages_total{outcome!~"ok|empty|skipped"}) >= 3
           unless on () fleet:finished
         annotations:
           summary: >-
@@ -90,7 +92,7 @@ groups:
 
       - alert: TasksFailing
         expr: >-
-          sum(increase(fleet_tasks_total{outcome!~"ok|empty|unavailable"}[1h]))
+          sum(increase(fleet_tasks_total{outcome!~"ok|empty|skipped|unavailable"}[1h]))
           / sum(increase(fleet_tasks_total[1h])) > 0.25
           unless on () fleet:finished
         for: 5m

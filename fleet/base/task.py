@@ -23,3 +23,8 @@ class Task:
     observation: str | None = None
     follows: str | None = None
     extra_s: float = 0.0
+
+
+def top_of(args: Mapping[str, Any]) -> int | None:
+    """How many ranked items a task with these arguments asks for. None if it wants its page whole."""
+    return args.get("top") or args.get("width")

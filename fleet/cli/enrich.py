@@ -36,6 +36,7 @@ def command(
     from fleet.enrichment.details import enrich
     from fleet.rehearsal.serve import running
     from fleet.sites import find_site
+    from fleet.store import items
     from fleet.store.run import Run
     from fleet.wire.authority import new_authority
     from fleet.wire.target import Target
@@ -81,7 +82,7 @@ def command(
             site,
             experiment.puppets,
             target,
-            opened.journal.recommended(),
+            items.ranked(opened.journal),
             opened.folder / "details.jsonl",
             key,
             manifest.speedup,

@@ -104,7 +104,7 @@ def amend(run: Run, written: Experiment, reason: str) -> None:
         with journal.transaction():
             journal.replace_steps(_steps_ahead(run, plan), start=journal.begun())
             journal.add_events(time.time(), [Event("amendment", detail)])
-            journal.set_note("new_firefox_accepted", True)
+            journal.notes.new_firefox_accepted = True
         secret_changes.as_written(run, written).save(private_folder(manifest.id))
         run.update_manifest(
             experiment=experiment,

@@ -30,7 +30,7 @@ class Position(BaseModel):
         begun, ended = journal.begun(), journal.ended()
         step = journal.steps()[ended].id if begun > ended else None
         attempts = journal.attempts(step) if step else {}
-        put_off = journal.note("put_off") == step
+        put_off = journal.notes.put_off == step
         return cls(begun=begun, ended=ended, open_step=None if put_off else step, attempts=attempts)
 
     def behind(self, other: Self) -> bool:

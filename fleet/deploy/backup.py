@@ -40,7 +40,7 @@ def backup(folder: Path, file: Path, stop: bool, say: Callable[[str], None]) -> 
                 fleets.down(manifest.engine, manifest.id, state)
             header = Header(
                 id=manifest.id, taken=time.time(), stopped=stop, folder=run.folder, state=state,
-                subnet=profiles.subnet(), position=Position.of(run.journal), marks=run.journal.note("marks", {}),
+                subnet=profiles.subnet(), position=Position.of(run.journal), marks=run.journal.notes.marks,
             )  # fmt: skip
             captures = _add_changing(archive, run, state, profiles, say)
             if Position.of(run.journal) != header.position:
@@ -96,7 +96,7 @@ def _between_steps(run: Run) -> Iterator[None]:
             ended = run.journal.ended()
             # The next step clicks on the page that this one opened, and a restored browser has no page open.
             opening = ended and any(task.action == "open_item" for task in run.journal.steps()[ended - 1].tasks)
-            if not opening or run.journal.note("doing", {}).get("state") != "stepping":
+            if not opening or run.journal.notes.doing.state != "stepping":
                 yield
                 return
         time.sleep(0.05)
@@ -135,11 +135,11 @@ def _add_changing(
     def keep(owner: Owner, file: File) -> None:
         archive.add(f"{PROFILES}/{owner.path}/{file[0]}", file[2])
 
-    present, marked = profiles.present(), run.journal.note("marks", {})
+    present, marked = profiles.present(), run.journal.notes.marks
     lost = sorted({owner.puppet or "" for owner in profiles.owners if owner.puppet in marked and owner not in present})
     if lost and not run.finished:
         # It would be worth less than the earlier backup that it may replace, unless the study goes on without them.
-        if unnoticed := [name for name in lost if name not in run.journal.note("absent", {})]:
+        if unnoticed := [name for name in lost if name not in run.journal.notes.absent]:
             raise UserError(f"{run.folder}: the profile or ledger of {', '.join(unnoticed)} is gone; no backup is made")
         say(f"The backup lacks the lost profile or ledger of {', '.join(lost)}.")
     for owner in present:

@@ -137,6 +137,6 @@ def default_folder(written: Experiment, mode: Mode) -> Path:
         with run:
             same = run.experiment.name == written.name and mode_of(run.manifest) == mode
             given_up = not mode.live and (private_folder(run.manifest.id) / PURGED).exists()
-            if same and not given_up and run.journal.note("verdict") is None:
+            if same and not given_up and run.journal.notes.verdict is None:
                 return path.parent
     return RUNS / f"{written.name}-{'live' if mode.live else 'rehearsal'}-{time.strftime('%Y%m%d-%H%M%S')}"

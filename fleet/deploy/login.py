@@ -22,13 +22,13 @@ def login(remote: Remote, puppet: str) -> int:
     print("What you type there is not captured. When you are done, press Enter here or Done there.", flush=True)
     left_open = f"{puppet} stays out. `fleet login {puppet}` returns to it, and `fleet resume {puppet}` takes it back."
     try:
-        while remote.run.journal.note("absent", {}).get(puppet) == WITH_PERSON:
+        while remote.run.journal.notes.absent.get(puppet) == WITH_PERSON:
             if select.select([sys.stdin], [], [], 1)[0]:
                 print(remote.ask("resume", puppet=puppet) if sys.stdin.readline() else left_open)
                 return 0
     except KeyboardInterrupt:
         print(f"\n{left_open}")
         return INTERRUPTED
-    paused = " The run stays paused until `fleet resume`." if remote.run.journal.note("paused") else ""
+    paused = " The run stays paused until `fleet resume`." if remote.run.journal.notes.paused else ""
     print(f"{puppet} is back in the run.{paused}")
     return 0

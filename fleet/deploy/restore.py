@@ -166,7 +166,7 @@ def _enter(run: Run, header: Header, skipped: Sequence[Step], level: bool) -> st
     if skipped:
         span = " to ".join(dict.fromkeys((skipped[0].id, skipped[-1].id)))
         said += f"; steps that may have been taken, and count as missed: {len(skipped)} ({span})"
-    absent = {name: why for name, why in journal.note("absent", {}).items() if why not in (PROFILE_LOST, LEDGER_LOST)}
+    absent = {name: why for name, why in journal.notes.absent.items() if why not in (PROFILE_LOST, LEDGER_LOST)}
     # A step that was cut short may have left a capture that the journal never entered.
     for path in [path for step in skipped[:1] for path in run.folder.glob(f"captures/*/{step.id}.warc.zst")]:
         path.replace(run.folder / f"unrecorded-{path.name}")
@@ -175,10 +175,11 @@ def _enter(run: Run, header: Header, skipped: Sequence[Step], level: bool) -> st
             for task in step.tasks:
                 journal.set_result(step.id, task.puppet, Page(Outcome.MISSED, AFTER_BACKUP), (), None, now)
         journal.add_events(now, [Event("restored", said)])
-        journal.set_note("marks", header.marks)
-        journal.set_note("absent", absent)
+        journal.notes.marks = header.marks
+        journal.notes.absent = absent
         if skipped or not level:  # The ledgers do not know when the original sent its last query.
-            journal.set_note("not_before", now + run.manifest.gap_s)
+            gaps = (step.gap_s for step in run.plan.steps[journal.ended() :] if step.after_gap)
+            journal.notes.not_before = now + (next(gaps, None) or run.manifest.gap_s)
     return said
 
 

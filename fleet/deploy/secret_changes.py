@@ -54,5 +54,5 @@ def _check_replaceable(run: Run, name: str, place: str) -> None:
     """An account is its puppet's history. Only one that could not be signed in to at the start can be exchanged."""
     journal = run.journal
     begun = journal.steps()[: journal.begun()]
-    if begun and (any(step.day for step in begun) or name not in journal.note("absent", {})):
+    if begun and (any(step.day for step in begun) or name not in journal.notes.absent):
         raise UserError(f"{place} is no longer listed, but is the account of {name}, and cannot be exchanged now")

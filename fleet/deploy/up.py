@@ -57,7 +57,7 @@ def up(
         console.print(f"Run folder: {run.folder}")
         if not written.seeded:
             console.print(f"The experiment gives no seed; this run's is {run.experiment.seed}.")
-        if run.journal.note("verdict") is None:
+        if run.journal.notes.verdict is None:
             _start(run, options)
             if detach:
                 return 0
@@ -107,7 +107,7 @@ def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str |
             raise UserError(f"{folder}: holds a {mode_of(manifest)}, and a {mode} was asked for")
         if engine not in (None, manifest.engine):
             raise UserError(f"{folder}: its profiles are with the {manifest.engine} engine, not {engine}")
-        if run.journal.note("verdict") is None:
+        if run.journal.notes.verdict is None:
             one_fleet.check_resumable(run)
         if mode.live and not run.finished:
             one_fleet.check_no_rival(run.experiment, Private.load(state).accounts, own=manifest.id)
@@ -189,14 +189,15 @@ def _watch(run: Run) -> None:
 
 
 def _conclude(run: Run) -> int:
-    verdict = run.journal.note("verdict")
-    for remark in verdict["remarks"]:
+    verdict = run.journal.notes.verdict
+    assert verdict
+    for remark in verdict.remarks:
         console.print(remark)
-    for problem in verdict["problems"]:
+    for problem in verdict.problems:
         console.print(f"Not sound: {problem}", style="red")
     if (report := run.folder / "report" / "index.html").exists():
         console.print(f"Report: {report}")
     if run.manifest.engine != "local":
         console.print("The status page and Prometheus stay up until `fleet down`.")
-    console.print("The run is not sound." if verdict["problems"] else "The run is sound.")
-    return 1 if verdict["problems"] else 0
+    console.print("The run is not sound." if verdict.problems else "The run is sound.")
+    return 1 if verdict.problems else 0

@@ -18,13 +18,9 @@ from fleet.experiment.model import Experiment
 from fleet.integrity.verify import verify
 from fleet.monitoring.progress import line, progress
 from fleet.results.tables import IN_STEP_S
+from fleet.store import queries
 from fleet.store.private import private_folder
 from fleet.store.run import MANIFEST, Run, read_manifest
-
-_LOST = """
-    SELECT outcome, count(*), min(step || '/' || puppet), group_concat(DISTINCT reason) FROM results
-    WHERE outcome NOT IN ('ok', 'empty') GROUP BY 1
-"""
 
 
 def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> Iterator[Finding]:
@@ -50,7 +46,7 @@ def _await_last_step(folder: Path) -> None:
     with Run(folder) as run:
         manifest, state, shown = run.manifest, private_folder(run.manifest.id), ""
         seen_alive = time.monotonic()
-        while run.journal.ended() < len(run.plan.steps) and not run.journal.note("paused"):
+        while run.journal.ended() < len(run.plan.steps) and not run.journal.notes.paused:
             if (now := line(progress(run))) != shown:
                 print(shown := now, file=sys.stderr)
             if fleets.running(manifest.engine, manifest.id, state):
@@ -63,11 +59,14 @@ def _await_last_step(folder: Path) -> None:
 
 
 def judge_run(run: Run) -> Iterator[Finding]:
-    found, lost = verify(run), run.journal.rows(_LOST)
-    for outcome, count, example, reasons in lost:
+    found, lost = verify(run), [task for task in queries.ended_tasks(run.journal) if task.outcome.lost]
+    for outcome in sorted({task.outcome for task in lost}):
+        tasks = [task for task in lost if task.outcome is outcome]
+        count, example = len(tasks), f"{tasks[0].step}/{tasks[0].puppet}"
+        reasons = ",".join(dict.fromkeys(task.reason for task in tasks if task.reason))
         advice = f"{OUTCOME_ADVICE[outcome]} To see one: fleet traffic show {shlex.quote(str(run.folder))} {example}"
         yield Finding.of("failed", "fleet", f"{count} tasks were {outcome}" + f" ({reasons})" * bool(reasons), advice)
-    if paused := run.journal.note("paused"):
+    if paused := run.journal.notes.paused:
         yield Finding.of("failed", "fleet", f"it paused: {paused}", "The study would pause too; mend the cause first.")
     elif not lost:
         pages = f"{len(run.manifest.puppets)} puppets captured {found['captured']} of {found['planned']} pages"

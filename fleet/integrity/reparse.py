@@ -72,18 +72,19 @@ def reparse(folder: Path) -> Reparsed:
 def _replace_results(run: Run, harmed: Collection[str], mended: list[str]) -> tuple[int, int]:
     journal, read, changed = run.journal, 0, 0
     faulty = set(journal_faults(run).results) if mended else set()
-    stored_at = journal.capture_times()
+    stored_at = {capture.path: capture.written_at for capture in journal.captures()}
     for step, path, readings in read_again(run, harmed):
         with journal.transaction():
             for puppet, (page, sent) in readings.items():
-                before, ended_at = journal.result(step, puppet), journal.ended_at(step, puppet)
+                before = journal.result(step, puppet)
                 read, changed = read + 1, changed + (before is None or page.outcome != before.outcome)
-                ended_at = stored_at[path] if ended_at is None or (step, puppet) in faulty else ended_at
+                ended_at = stored_at[path] if before is None or (step, puppet) in faulty else before.ended_at
                 journal.set_result(step, puppet, page, sent, path, ended_at)
                 faulty.discard((step, puppet))
     with journal.transaction():
         for step, puppet in faulty:
-            journal.set_result(step, puppet, RECORD_LOST, (), None, journal.ended_at(step, puppet) or time.time())
+            before = journal.result(step, puppet)
+            journal.set_result(step, puppet, RECORD_LOST, (), None, before.ended_at if before else time.time())
         detail = f"{read} results; {changed} outcomes changed" + f"; {len(mended)} faults mended" * bool(mended)
         journal.add_events(time.time(), [Event("reparsed", detail)])
     return read, changed
@@ -91,7 +92,7 @@ def _replace_results(run: Run, harmed: Collection[str], mended: list[str]) -> tu
 
 def read_again(run: Run, harmed: Collection[str]) -> Iterator[tuple[str, str, Readings]]:
     """Each captured step, its capture and what the installed parsers make of it, by puppet."""
-    paths = [path for path in run.journal.capture_times() if path not in harmed]
+    paths = [capture.path for capture in run.journal.captures() if capture.path not in harmed]
     jobs = [(run.folder, step, path) for path in paths if (step := step_of(path))]
     with ExitStack() as stack:
         pool = len(jobs) > _FEW and stack.enter_context(ProcessPoolExecutor(mp_context=get_context("spawn")))

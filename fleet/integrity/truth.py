@@ -7,6 +7,7 @@ from typing import Any
 
 from fleet.files.whole import write_whole
 from fleet.rehearsal.base import find_stand_in
+from fleet.store.items import shown
 from fleet.store.run import Run
 
 TRUTH = "rehearsal/truth.json"
@@ -28,5 +29,4 @@ def read_truth(run: Run, items: Iterable[str]) -> dict[str, Any]:
 
 
 def store_truth(run: Run) -> None:
-    items = [item for (item,) in run.journal.rows("SELECT DISTINCT item FROM items ORDER BY 1")]
-    write_whole(run.folder / TRUTH, json.dumps(read_truth(run, items)).encode())
+    write_whole(run.folder / TRUTH, json.dumps(read_truth(run, shown(run.journal))).encode())

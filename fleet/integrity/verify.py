@@ -1,26 +1,26 @@
 """Whether a run can be trusted (integrity) and how much of it was lost (attrition)."""
 
-import itertools
 import math
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from fleet.errors import UserError
 from fleet.integrity.reparse import read_again
 from fleet.page import Outcome
+from fleet.store import checksums, queries
 from fleet.store.captures import read_warc
-from fleet.store.checks import JournalFaults, harmed_captures, journal_faults, required_gap_s
-from fleet.store.journal import DAMAGED
+from fleet.store.checks import JournalFaults, harmed_captures, journal_faults
+from fleet.store.database import DAMAGED
 from fleet.store.manifest import Manifest
 from fleet.store.results import Result
 from fleet.store.run import Run, UnreadableJournal, read_manifest
+from fleet.store.timing import Timing
 
 FAULTS_SHOWN = 10
 # A site that is signed in to by a person, or an item that has left the shop, is no loss.
 _EXCUSABLE = (Outcome.OK, Outcome.EMPTY, Outcome.UNAVAILABLE, Outcome.SIGNED_OUT, Outcome.SKIPPED)
-_USABLE = {outcome.value for outcome in Outcome if outcome.usable}
 
 
 def verify_folder(folder: Path, read_captures: bool) -> dict[str, Any]:
@@ -34,57 +34,51 @@ def verify_folder(folder: Path, read_captures: bool) -> dict[str, Any]:
 
 def verify(run: Run, read_captures: bool = False) -> dict[str, Any]:
     """About the steps that have ended. With `read_captures`, every page is parsed again and held against its rows."""
-    journal, faults = run.journal, journal_faults(run)
+    journal, faults, timing = run.journal, journal_faults(run), Timing(run.manifest)
     try:
-        with journal.snapshot():
-            tasks = journal.rows(
-                "SELECT puppet, observation, outcome, capture FROM tasks LEFT JOIN results USING (step, puppet)"
-            )
-            requests = journal.rows(
-                "SELECT step, slot, query, puppet, role, sent_at, requests.gap_s FROM requests"
-                " JOIN steps ON id = step ORDER BY seq, number"
-            )
+        planned, tasks = queries.planned_tasks(journal), []
+        for step in queries.outline(journal):  # One at a time, so that a supervisor does not wait long.
+            if ended := queries.ended_tasks(journal, step.id):
+                tasks += ended
+                timing.add(journal, step.id)
         harmed = harmed_captures(run)
         remarks = _compare(run, harmed, faults) if read_captures and not faults.file else []
     except DAMAGED as error:
         return _answer(run.manifest, faults or JournalFaults([f"its file is damaged ({error})"]))
-    return _answer(run.manifest, faults, tasks, requests, harmed, remarks)
+    return _answer(run.manifest, faults, planned, tasks, timing, harmed, remarks)
 
 
 def _answer(
     manifest: Manifest,
     faults: JournalFaults,
-    tasks: Sequence[Any] = (),
-    requests: Sequence[Any] = (),
+    planned: Sequence[tuple[str, str | None, int]] = (),
+    tasks: Sequence[queries.EndedTask] = (),
+    timing: Timing | None = None,
     harmed: dict[str, str] | None = None,
     remarks: Sequence[str] = (),
 ) -> dict[str, Any]:
-    harmed, pages = harmed or {}, [row for row in tasks if row["observation"] and row["outcome"] != Outcome.SKIPPED]
-    captured = sum(row["outcome"] in _USABLE and row["capture"] not in harmed for row in pages)
-    keys = [row for row in requests if row["role"] == "key"]
-    repeated = len(keys) - len({(row["step"], row["puppet"]) for row in keys})
-    min_gap_s = min(_gaps([row for row in requests if row["query"]]), default=None)
-    required_s, attrition, words = required_gap_s(manifest), _attrition(manifest, tasks), faults.words()
+    harmed, timing, attrition = harmed or {}, timing or Timing(manifest), _attrition(manifest, planned, tasks)
+    pages = sum(arm["planned"] for arm in attrition["arms"].values())
+    captured = sum(task.outcome.usable and task.capture not in harmed for task in tasks if task.observation)
+    (min_gap_s, required_s), words = timing.shortest, faults.words()
 
     problems = [f"{path}: {harm}" for path, harm in harmed.items()]
     problems += [f"the journal: {fault}" for fault in words[:FAULTS_SHOWN]]
     problems += [f"the journal has {len(words) - FAULTS_SHOWN:,} more faults"] if words[FAULTS_SHOWN:] else []
-    problems += [f"{repeated} key requests were repeated"] if repeated else []
-    if min_gap_s is not None and min_gap_s < required_s:
-        problems.append(f"a gap of {min_gap_s:.3f} s is shorter than the {required_s:g} s required")
+    problems += timing.faults()
     too_few = [f"the arm {arm} lost more than half of its pages" for arm in attrition["unusable_arms"]]
     return {
         "ok": not problems and not too_few,
         "integrity": {"ok": not problems, "problems": problems, "journal": words},
         "attrition": attrition,
-        "planned": len(pages),
+        "planned": pages,
         "captured": captured,
-        "missing": len(pages) - captured,
-        "repeated": repeated,
+        "missing": pages - captured,
+        "repeated": timing.repeated,
         "required_gap_s": required_s,
         "min_gap_s": None if min_gap_s is None else math.floor(min_gap_s * 1000) / 1000,
-        "skew_ms": _percentiles(sorted(_spreads_ms(keys))),
-        "pending": sum(row["outcome"] is None for row in pages),
+        "skew_ms": _percentiles(sorted(spread_s * 1000 for spread_s in timing.spreads_s)),
+        "pending": pages - attrition["ended"],
         "harmed_captures": harmed,
         "simulated": manifest.simulated,
         "problems": [*problems, *too_few],
@@ -92,23 +86,27 @@ def _answer(
     }
 
 
-def _attrition(manifest: Manifest, tasks: Sequence[Any]) -> dict[str, Any]:
+def _attrition(
+    manifest: Manifest, planned: Sequence[tuple[str, str | None, int]], tasks: Sequence[queries.EndedTask]
+) -> dict[str, Any]:
+    """A page that the design has a puppet skip leaves the plan."""
     arm_of = {puppet.name: puppet.arm for puppet in manifest.puppets}
-    arms: dict[str, dict[str, int]] = {}
+    arms: dict[str, Counter[str]] = defaultdict(lambda: Counter(planned=0, ended=0, lost=0))
     outcomes, actions = Counter[str](), Counter[str]()
-    for puppet, observation, outcome, _ in tasks:
-        if observation and outcome != Outcome.SKIPPED:
-            arm = arms.setdefault(arm_of.get(puppet, puppet), {"planned": 0, "ended": 0, "lost": 0})
-            lost = outcome is not None and outcome not in _USABLE
-            arm.update(planned=arm["planned"] + 1, ended=arm["ended"] + (outcome is not None), lost=arm["lost"] + lost)
-            outcomes[outcome] += lost
-        elif outcome is not None and outcome not in _EXCUSABLE:
-            actions[outcome] += 1
+    for puppet, _, count in (each for each in planned if each[1]):
+        arms[arm_of.get(puppet, puppet)].update(planned=count)
+    for task in tasks:
+        if task.observation:
+            skipped, lost = task.outcome is Outcome.SKIPPED, task.outcome.lost
+            arms[arm_of.get(task.puppet, task.puppet)].update(planned=-skipped, ended=not skipped, lost=lost)
+            outcomes[task.outcome.value] += lost
+        elif task.outcome not in _EXCUSABLE:
+            actions[task.outcome.value] += 1
     return {
         "ended": sum(arm["ended"] for arm in arms.values()),
         "lost": outcomes.total(),
         "outcomes": dict((+outcomes).most_common()),
-        "arms": dict(sorted(arms.items())),
+        "arms": {name: dict(arms[name]) for name in sorted(arms)},
         "other_actions": dict(actions.most_common()),
         "unusable_arms": sorted(name for name, arm in arms.items() if 2 * arm["lost"] > arm["planned"]),
     }
@@ -119,7 +117,7 @@ def _compare(run: Run, harmed: Collection[str], faults: JournalFaults) -> list[s
     journal, vouched, unvouched = run.journal, 0, 0
     try:
         for step, path, readings in read_again(run, harmed):
-            sums = journal.checksums(step)
+            sums = checksums.stored(journal, step)
             for name, (page, sent) in readings.items():
                 stored, fresh = journal.result(step, name), Result.of(page, sent)
                 if stored == fresh or (step, name) in faults.results:
@@ -151,20 +149,6 @@ def _compare(run: Run, harmed: Collection[str], faults: JournalFaults) -> list[s
 
 def _all_in(ids: Collection[str], warc: bytes) -> bool:
     return all(str(item).encode() in warc for item in ids)
-
-
-def _gaps(requests: Sequence[Any]) -> Iterator[float]:
-    """In elapsed time where the sidecar measured it: the wall clock can be set."""
-    for before, after in itertools.pairwise(sorted(requests, key=lambda row: row["puppet"])):
-        if before["puppet"] == after["puppet"] and before["slot"] != after["slot"]:
-            yield after["sent_at"] - before["sent_at"] if after["gap_s"] is None else after["gap_s"]
-
-
-def _spreads_ms(keys: Sequence[Any]) -> Iterator[float]:
-    for _, rows in itertools.groupby(sorted(keys, key=lambda row: row["step"]), key=lambda row: row["step"]):
-        times = [row["sent_at"] for row in rows]
-        if len(times) > 1:
-            yield (max(times) - min(times)) * 1000
 
 
 def _percentiles(values: Sequence[float]) -> dict[str, float | None]:

@@ -8,29 +8,15 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import zstandard
 from warcio.archiveiterator import ArchiveIterator
 
 from fleet.enrichment.details import read_details
-from fleet.store.captures import read_warc
+from fleet.store import items
+from fleet.store.captures import UNREADABLE, read_warc, step_of
 from fleet.store.run import Run
 
 PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp", "image/gif", "image/avif")
 SHOWINGS = 3
-
-_SHOWN = """
-    SELECT item, title, json_extract(fields, '$.channel')
-    FROM items GROUP BY 1, 2, 3 ORDER BY length(title)
-"""
-_OPENED = """
-    SELECT coalesce(json_extract(facts, '$.item'), json_extract(facts, '$.video')),
-        json_extract(facts, '$.title'), json_extract(facts, '$.description') FROM results WHERE outcome = 'ok'
-"""
-_CAPTURES = "SELECT capture FROM steps JOIN results ON step = id WHERE capture NOT NULL GROUP BY 1 ORDER BY min(seq)"
-_PLACES = """
-    SELECT DISTINCT item, json_extract(fields, '$.image'), capture FROM items JOIN results USING (step, puppet)
-    WHERE capture NOT NULL
-"""
 
 
 @dataclass(slots=True)
@@ -48,10 +34,10 @@ class Card:
 def read_cards(run: Run) -> dict[str, Card]:
     """Lists cut titles short, so an item's own page, or else its longest title, is taken."""
     cards: defaultdict[str, Card] = defaultdict(Card)
-    for item, title, channel in run.journal.rows(_SHOWN):
+    for item, title, channel in items.titles(run.journal):
         cards[item].title, cards[item].channel = title, channel or cards[item].channel
     details = read_details(run.folder / "details.jsonl").values()
-    described = [*map(tuple, run.journal.rows(_OPENED)), *((d.item, d.title, d.description) for d in details)]
+    described = [*items.descriptions(run.journal), *((d.item, d.title, d.description) for d in details)]
     for item, title, description in described:
         if card := cards.get(item):
             card.title, card.description = title or card.title, description or card.description
@@ -66,11 +52,11 @@ class Pictures:
     """A browser fetches a picture once, so it is in a capture from when it was first shown, or in the next."""
 
     def __init__(self, run: Run) -> None:
-        self._captures = [run.folder / path for (path,) in run.journal.rows(_CAPTURES)]
+        self._captures = [run.folder / each.path for each in run.journal.captures() if step_of(each.path)]
         order = {path: place for place, path in enumerate(self._captures)}
         self._names: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._places: defaultdict[str, set[int]] = defaultdict(set)
-        for item, image, capture in run.journal.rows(_PLACES):
+        for item, image, capture in items.pictures(run.journal):
             name = _picture_name(image) if image else item
             self._names[item][name] = None
             self._places[name].add(order.get(run.folder / capture, len(order)))
@@ -95,7 +81,7 @@ def _pictures(capture: Path) -> dict[str, tuple[str, bytes]]:
     """Each stored picture, under its name and its folder's: a site may keep an item's pictures under its id."""
     try:
         return dict(_stored(read_warc(capture)))
-    except (OSError, zstandard.ZstdError):
+    except UNREADABLE:
         return {}  # Labelling can go on from the text, and `fleet verify` names a harmed capture.
 
 

@@ -8,6 +8,7 @@ from fleet.labels.queue import Queues
 from fleet.labels.sources import bring
 from fleet.labels.store import Act, LabelStore
 from fleet.labels.tally import Tally
+from fleet.store import items
 from fleet.store.run import Run
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ class Book:
         self.manifest, self.store = run.manifest, LabelStore(run.folder)
         self.queues = Queues(run.folder, run.experiment.seed)
         self.codes = [each.code for each in run.experiment.codebook]
-        self.items = frozenset(item for (item,) in run.journal.rows("SELECT DISTINCT item FROM items"))
+        self.items = frozenset(items.shown(run.journal))
         self.missing: str | None = None
         self._named: list[Act] = []
         if name := run.experiment.files.labels:

@@ -6,7 +6,7 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.common import BigValueGraphMode, BigValueTextMode, LegendDisplayMode, LegendPlacement
 
 SOURCE = model.DataSourceRef(type_val="prometheus", uid="prometheus")
-LOST = 'outcome!~"ok|empty"'
+LOST = 'outcome!~"ok|empty|skipped"'
 ONE = 'puppet="$puppet"'
 
 Panel = stat.Panel | timeseries.Panel
@@ -22,7 +22,8 @@ def generate(timezone: str = "browser") -> dict[str, str]:
 
 
 def _overview() -> list[Panel]:
-    lost_by_arm = f"sum by (arm) (fleet_pages_total{{{LOST}}}) / clamp_min(sum by (arm) (fleet_pages_total), 1)"
+    tried = 'sum by (arm) (fleet_pages_total{outcome!="skipped"})'
+    lost_by_arm = f"sum by (arm) (fleet_pages_total{{{LOST}}}) / clamp_min({tried}, 1)"
     quantile = "histogram_quantile({}, fleet_spread_seconds_bucket)"
     return [
         _word("State", "fleet_state == 1", "{{state}}"),
@@ -47,7 +48,7 @@ def _overview() -> list[Panel]:
             {"latest": "fleet_spread_last_seconds", "p50": quantile.format(0.5), "p95": quantile.format(0.95)},
         ),
         _graph(
-            "Gap between queries (search audits)",
+            "Gap between queries",
             "s",
             {
                 "latest": "fleet_gap_last_seconds",

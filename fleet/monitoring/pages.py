@@ -10,23 +10,16 @@ from aiohttp import web
 from fleet.monitoring.reader import Reader
 from fleet.monitoring.status import clock, figures, refusals, standing, status
 from fleet.monitoring.tally import Tally
-from fleet.page import Outcome
+from fleet.store import queries
+from fleet.store.items import cards
 
 STATIC = Path(__file__).with_name("static")
 ITEMS_SHOWN = 20
+STEPS_SHOWN = 1000
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
 )
-_templates.tests["usable"] = lambda outcome: Outcome(outcome).usable
-
-_STEPS = """
-    SELECT id, slot, json_extract(steps.facts, '$.query') AS query, sum(outcome NOT IN ('ok', 'empty')) AS lost
-    FROM steps JOIN results ON step = id WHERE day = ? GROUP BY seq ORDER BY seq
-"""
-_ITEMS = """
-    SELECT item, title FROM items WHERE step = ? AND puppet = ? AND rank NOT NULL ORDER BY component, position LIMIT ?
-"""
 
 
 def render(template: str, **values: Any) -> web.Response:
@@ -61,8 +54,9 @@ class Pages:
 
 def _fleet(asked: str, tally: Tally) -> web.Response:
     found, run = status(tally), tally.run
-    days = [day for (day,) in run.journal.rows("SELECT DISTINCT day FROM steps WHERE seq < ?", tally.steps_ended)]
-    day = next((day for day in days if str(day) == asked), max(days, default=0))
+    ended = tally.steps[: tally.steps_ended]
+    days = sorted({step.day for step in ended})
+    day = next((day for day in days if str(day) == asked), ended[-1].day if ended else 0)
     return render(
         "fleet.html",
         manifest=run.manifest,
@@ -73,31 +67,33 @@ def _fleet(asked: str, tally: Tally) -> web.Response:
         pictured=tally.last_captured,
         days=days,
         day=day,
-        steps=run.journal.rows(_STEPS, day),
+        steps=[step for step in ended if step.day == day][-STEPS_SHOWN:],
+        lost_in=tally.lost_in,
         clock=partial(clock, run),
     )
 
 
 def _step(name: str, tally: Tally) -> web.Response:
     tally.update()
-    run, journal = tally.run, tally.run.journal
-    results = journal.rows("SELECT * FROM results JOIN tasks USING (step, puppet) WHERE step = ?", name)
-    if not results:
+    run, ended = tally.run, [step.id for step in tally.steps[: tally.steps_ended]]
+    if name not in ended:
         raise web.HTTPNotFound(text="No step of that name has ended.")
-    seq, query = journal.rows("SELECT seq, json_extract(facts, '$.query') FROM steps WHERE id = ?", name)[0]
-    items = {row["puppet"]: journal.rows(_ITEMS, name, row["puppet"], ITEMS_SHOWN) for row in results}
-    lists = [{item for item, _ in shown} for shown in items.values() if shown]
-    beside = "SELECT id FROM steps WHERE seq = ? AND seq < ?"
+    tasks, at = queries.ended_tasks(run.journal, name), ended.index(name)
+    items = {
+        t.puppet: [card for card in cards(run.journal, name, t.puppet) if card["rank"]][:ITEMS_SHOWN] for t in tasks
+    }
+    lists = [{card["item"] for card in shown} for shown in items.values() if shown]
     return render(
         "step.html",
         manifest=run.manifest,
         step=name,
-        query=query,
-        results=sorted(results, key=lambda row: tally.arms[row["puppet"]]),
+        query=tally.steps[at].query,
+        results=sorted(tasks, key=lambda task: tally.arms[task.puppet]),
+        chosen=run.journal.choices(name),
         arms=tally.arms,
         items=items,
         common=set.intersection(*lists) if lists else set(),
-        before=journal.value(beside, seq - 1, tally.steps_ended),
-        after=journal.value(beside, seq + 1, tally.steps_ended),
+        before=ended[at - 1] if at else None,
+        after=next(iter(ended[at + 1 :]), None),
         clock=partial(clock, run),
     )

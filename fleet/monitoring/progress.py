@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
@@ -12,6 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from fleet.page import Outcome
+from fleet.store import queries
+from fleet.store.notes import Verdict
 from fleet.store.run import Run
 
 
@@ -25,42 +26,31 @@ class Progress:
     outcomes: Counter[Outcome]
     doing: str
     absent: dict[str, str]
-    verdict: dict[str, Any] | None
+    verdict: Verdict | None
 
 
 def progress(run: Run) -> Progress:
     journal = run.journal
-    counts = (
-        "SELECT outcome, count(*) FROM results JOIN tasks USING (step, puppet) WHERE observation NOT NULL GROUP BY 1"
-    )
     with journal.snapshot():
-        return Progress(
-            journal.value("SELECT count(*) FROM steps"),
-            journal.ended(),
-            journal.value("SELECT count(observation) FROM tasks"),
-            Counter({Outcome(outcome): count for outcome, count in journal.rows(counts)}),
-            _doing(run),
-            journal.note("absent", {}),
-            journal.note("verdict"),
-        )
+        steps, pages = (queries.step_count(journal), journal.ended()), queries.page_outcomes(journal)
+        return Progress(*steps, *pages, _doing(run), journal.notes.absent, journal.notes.verdict)
 
 
 def _doing(run: Run) -> str:
-    doing = run.journal.note("doing", {})
-    match doing.get("state"):
-        case _ if run.journal.note("verdict"):
+    doing = run.journal.notes.doing
+    until = datetime.fromtimestamp(doing.until or 0, run.experiment.zone)
+    match doing.state:
+        case _ if run.journal.notes.verdict:
             return "finished"
+        case "starting":
+            return "starting the puppets"
         case "stepping":
-            return f"step {doing['step']}"
+            return f"step {doing.step}"
         case "waiting":
-            until = datetime.fromtimestamp(doing["until"], run.experiment.zone)
-            overdue = " (overdue)" if doing["until"] < time.time() - 60 else ""
-            return f"{doing['step']} is due at {until:%a %H:%M:%S %Z}{overdue}"
-        case "held" if doing.get("until"):
-            return f"{doing['why']}; next try at {datetime.fromtimestamp(doing['until'], run.experiment.zone):%H:%M:%S}"
-        case "held" | "finishing" | "failing":
-            return str(doing["why"])
-    return "starting the puppets"
+            return f"{doing.step} is due at {until:%a %H:%M:%S %Z}" + " (overdue)" * (
+                until.timestamp() < time.time() - 60
+            )
+    return f"{doing.why}; next try at {until:%H:%M:%S}" if doing.until else str(doing.why)
 
 
 def line(now: Progress) -> str:
@@ -72,6 +62,6 @@ def panel(now: Progress) -> RenderableType:
     bars = Table.grid(padding=(0, 1))
     for name, done, total in (("steps", now.steps_ended, now.steps), ("pages", now.outcomes.total(), now.planned)):
         bars.add_row(name, ProgressBar(total=total, completed=done, width=40), f"{done:,} of {total:,}")
-    lost = [f"{count} {outcome}" for outcome, count in now.outcomes.most_common() if not outcome.usable]
+    lost = [f"{count} {outcome}" for outcome, count in now.outcomes.most_common() if outcome.lost]
     trouble = lost + [f"{name} is out: {reason}" for name, reason in now.absent.items()]
     return Group(bars, Text(now.doing), *([Text("; ".join(trouble), style="red")] if trouble else []))

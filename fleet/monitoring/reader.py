@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fleet.monitoring.tally import Tally
+from fleet.store import queries
 from fleet.store.captures import read_warc, unpack
 from fleet.store.run import Run
 
@@ -25,8 +26,8 @@ class Reader:
         return await asyncio.wrap_future(self._journal_thread.submit(lambda: function(self._tally)))
 
     async def screenshot(self, step: str, puppet: str) -> bytes | None:
-        sql = "SELECT capture FROM results WHERE step = ? AND puppet = ?"
-        if capture := await self.read(lambda tally: tally.run.journal.value(sql, step, puppet)):
+        ended = await self.read(lambda tally: queries.ended_tasks(tally.run.journal, step))
+        if capture := next((task.capture for task in ended if task.puppet == puppet), None):
             return (await asyncio.wrap_future(self._capture_thread.submit(self._screenshots, capture))).get(puppet)
         return None
 

@@ -1,6 +1,7 @@
 """How a run stands, as plain data: what `fleet status` and the status page both show."""
 
 from collections import Counter
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -8,18 +9,12 @@ from fleet.monitoring.progress import progress
 from fleet.monitoring.tally import DAY_S, FEW_ITEMS, Tally
 from fleet.page import Outcome
 from fleet.store.absence import DROPPED, LEDGER_LOST, PROFILE_LOST, UNREACHABLE, WATCH_FAILED, WITH_PERSON
-from fleet.store.checks import required_gap_s
 from fleet.store.run import Run
 
 STATES = ("starting", "waiting", "stepping", "paused", "held", "failing", "finishing", "finished")
 HOLDS = ("site", "puppets", "person", "budget", "end date", "disk", "firefox", "used accounts")
-EVENTS_SHOWN = 5
 HOSTS_SHOWN = 8
 
-_NEXT = """
-    SELECT id FROM steps WHERE seq >= ? AND EXISTS (SELECT 1 FROM tasks WHERE step = id AND puppet = ?)
-    ORDER BY seq LIMIT 1
-"""
 _ADVICE = {
     "blocked": "is blocked. `fleet login {}` shows the wall",
     "signed_out": "is signed out. `fleet login {}` signs it in",
@@ -38,24 +33,19 @@ ABSENCES = tuple(_ADVICE)
 
 def state_of(run: Run) -> str:
     journal = run.journal
-    if journal.note("verdict") is not None:
+    if journal.notes.verdict is not None:
         return "finished"
-    state = str(journal.note("doing", {}).get("state", "starting"))
-    return "paused" if journal.note("paused") and state not in ("failing", "finishing") else state
+    state = journal.notes.doing.state
+    return "paused" if journal.notes.paused and state not in ("failing", "finishing") else state
 
 
 def hold_of(run: Run) -> dict[str, Any] | None:
     """What a held run waits for, and when it tries again if it does so by itself."""
     if state_of(run) != "held":
         return None
-    doing = run.journal.note("doing")
-    kind, _, why = str(doing.get("why")).partition(": ")
-    return {"kind": kind, "why": why, "until": doing.get("until")}
-
-
-def next_step(tally: Tally, puppet: str) -> str | None:
-    step: str | None = tally.run.journal.value(_NEXT, tally.steps_ended, puppet)
-    return step
+    doing = run.journal.notes.doing
+    kind, _, why = str(doing.why).partition(": ")
+    return {"kind": kind, "why": why, "until": doing.until}
 
 
 def status(tally: Tally) -> dict[str, Any]:
@@ -65,7 +55,7 @@ def status(tally: Tally) -> dict[str, Any]:
     arms = {arm: Counter[Outcome]() for arm in sorted(set(tally.arms.values()))}
     for (arm, _, outcome), count in tally.pages.items():
         arms[arm][outcome] += count
-    events = run.journal.rows("SELECT * FROM events ORDER BY rowid DESC LIMIT ?", EVENTS_SHOWN)
+    outcomes, (min_gap_s, required_s) = sum(arms.values(), Counter()), tally.timing.shortest
     return {
         "id": run.manifest.id,
         "folder": str(run.folder),
@@ -73,20 +63,20 @@ def status(tally: Tally) -> dict[str, Any]:
         "timezone": run.experiment.timezone,
         "simulated": run.manifest.simulated,
         "state": state,
-        "doing": f"paused: {run.journal.note('paused')}. `fleet resume` goes on" if state == "paused" else now.doing,
+        "doing": f"paused: {run.journal.notes.paused}. `fleet resume` goes on" if state == "paused" else now.doing,
         "hold": hold_of(run),
-        "steps": {"planned": tally.steps, "ended": tally.steps_ended},
-        "pages": {"planned": tally.planned.total(), **_pages(sum(arms.values(), Counter()))},
-        "arms": {arm: _pages(outcomes) for arm, outcomes in arms.items()},
-        "puppets": [_puppet(tally, name, now.absent.get(name)) for name in tally.arms],
-        "spread_ms": _spread_ms(tally.spreads_s),
-        "required_gap_s": run.manifest.gap_s,
-        "min_gap_s": tally.shortest_gap_s,
+        "steps": {"planned": len(tally.steps), "ended": tally.steps_ended},
+        "pages": {"planned": tally.planned.total() - outcomes[Outcome.SKIPPED], **_pages(outcomes)},
+        "arms": {arm: _pages(own) for arm, own in arms.items()},
+        "puppets": [_puppet(tally, name, now.absent.get(name)) for name in tally.listed()],
+        "spread_ms": _spread_ms(tally.timing.spreads_s),
+        "required_gap_s": required_s,
+        "min_gap_s": min_gap_s,
         "disk": {"stored_bytes": disk.stored, "days_left": disk.left_s and disk.left_s / DAY_S},
-        "events": [dict(row) for row in events],
-        "refused_hosts": run.journal.note("refused_hosts", {}),
-        "integrity": {"ok": not (faults := _integrity_faults(tally)), "problems": faults},
-        "concerns": now.verdict["problems"] if now.verdict else _concerns(tally, now.absent),
+        "events": list(map(asdict, tally.latest_events)),
+        "refused_hosts": run.journal.notes.refused_hosts,
+        "integrity": {"ok": not (faults := list(tally.timing.faults())), "problems": faults},
+        "concerns": now.verdict.problems if now.verdict else _concerns(tally, now.absent),
     }
 
 
@@ -124,8 +114,8 @@ def clock(run: Run, at: float) -> str:
 
 
 def _pages(outcomes: Counter[Outcome]) -> dict[str, Any]:
-    lost = {outcome.value: count for outcome, count in outcomes.most_common() if not outcome.usable}
-    return {"usable": outcomes.total() - sum(lost.values()), "lost": lost}
+    lost = {outcome.value: count for outcome, count in outcomes.most_common() if outcome.lost}
+    return {"usable": sum(count for outcome, count in outcomes.items() if outcome.usable), "lost": lost}
 
 
 def _spread_ms(spreads_s: list[float]) -> dict[str, float] | None:
@@ -134,16 +124,9 @@ def _spread_ms(spreads_s: list[float]) -> dict[str, float] | None:
 
 def _puppet(tally: Tally, name: str, absent: str | None) -> dict[str, Any]:
     row = tally.last.get(name)
-    last = row and {key: row[key] for key in ("step", "outcome", "reason", "ended_at")} | {"items": row["ranked"]}
-    upcoming = None if absent == DROPPED else next_step(tally, name)
+    last = row and {key: getattr(row, key) for key in ("step", "outcome", "reason", "ended_at")} | {"items": row.ranked}
+    upcoming = None if absent == DROPPED else tally.next_step(name)
     return {"name": name, "arm": tally.arms[name], "absent": absent, "last": last, "next": upcoming}
-
-
-def _integrity_faults(tally: Tally) -> list[str]:
-    faults = [f"{tally.repeated} key requests were repeated"] if tally.repeated else []
-    if (gap_s := tally.shortest_gap_s) is not None and gap_s < (required_s := required_gap_s(tally.run.manifest)):
-        faults.append(f"a gap of {gap_s:.3f} s is shorter than the {required_s:g} s required")
-    return faults
 
 
 def _concerns(tally: Tally, absent: dict[str, str]) -> list[str]:
@@ -153,7 +136,7 @@ def _concerns(tally: Tally, absent: dict[str, str]) -> list[str]:
         failed[outcome] += count
     for (_, _, outcome), count in tally.pages.items():
         failed[outcome] -= count
-    if actions := [f"{count} {outcome}" for outcome, count in (+failed).most_common() if not outcome.usable]:
+    if actions := [f"{count} {outcome}" for outcome, count in (+failed).most_common() if outcome.lost]:
         concerns.append(f"Actions other than observations have failed: {', '.join(actions)}")
     short: dict[str, list[str]] = {}
     for (name, kind), ratio in tally.item_ratios().items():

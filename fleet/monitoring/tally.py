@@ -1,26 +1,26 @@
 """Running totals of a journal. Each step is read once, so keeping up costs the same on day 14 as on day 1."""
 
-import json
 import shutil
-import sqlite3
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median, median_high
 
+from fleet.base.task import top_of
 from fleet.page import Outcome
+from fleet.store import queries
+from fleet.store.journal import Event
+from fleet.store.queries import EndedTask
 from fleet.store.run import JOURNAL, Run
+from fleet.store.timing import Timing
 
 # More than half of a window must be short. One rare query, in five sort orders, is not enough.
-WINDOWS = {"search": 11, "home": 3, "node": 3}
+WINDOW, QUERY_WINDOW = 3, 11
 USUAL_FROM = 100
 FEW_ITEMS = 0.75
 DAY_S = 86_400
-
-_RESULTS = """
-    SELECT step, puppet, action, observation, outcome, reason, ranked, capture, ended_at
-    FROM results JOIN tasks USING (step, puppet) WHERE step = ?
-"""
+EVENTS_KEPT = 5
+MOST_LISTED = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,64 +43,65 @@ class Tally:
         self._start()
 
     def _count_plan(self) -> None:
-        journal = self.run.journal
-        self.steps: int = journal.value("SELECT count(*) FROM steps")
+        self.steps = queries.outline(self.run.journal)
         self.planned: Counter[tuple[str, str]] = Counter()
         self.tasks_planned = 0
-        for puppet, kind, count in journal.rows("SELECT puppet, observation, count(*) FROM tasks GROUP BY 1, 2"):
+        for puppet, kind, count in queries.planned_tasks(self.run.journal):
             self.tasks_planned += count
             self.planned.update({(self.arms[puppet], kind): count} if kind else {})
 
     def _start(self) -> None:
-        journal = self.run.journal
         self._count_plan()
-        self.repeated = self.steps_ended = self.captured_bytes = self._last_capture = 0
+        self.steps_ended = self.captured_bytes = self._captures = 0
+        self.timing = Timing(self.run.manifest)
         self.pages: Counter[tuple[str, str, Outcome]] = Counter()
         self.tasks: Counter[tuple[str, Outcome]] = Counter()
+        self.lost_in: Counter[str] = Counter()
         self.outcome_at: dict[Outcome, float] = {}
-        self.last: dict[str, sqlite3.Row] = {}
+        self.last: dict[str, EndedTask] = {}
         self.last_captured: dict[str, str] = {}
         self.items: dict[tuple[str, str], int] = {}
-        self.spreads_s: list[float] = []
-        self.gap_s: float | None = None
-        self.shortest_gap_s: float | None = None
         self.events: Counter[tuple[str, str | None]] = Counter()
         self.event_at: dict[str, float] = {}
-        self._last_event: int = 0
-        self._reparses: int = journal.value("SELECT count(*) FROM events WHERE kind = 'reparsed'")
+        self.latest_events: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._ratios: dict[tuple[str, str], deque[float]] = {}
-        self._usual: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        self._last_query: dict[str, tuple[str, float]] = {}
+        self._usual: dict[tuple[object, ...], list[int]] = defaultdict(list)
 
     def update(self) -> None:
         """In short reads and no snapshot, since the supervisor cannot write while anyone reads."""
         journal = self.run.journal
-        for number, at, kind, puppet in journal.rows(
-            "SELECT rowid, time, kind, puppet FROM events WHERE rowid > ?", self._last_event
-        ):
-            self.events[kind, puppet] += 1
-            self.event_at[kind], self._last_event = at, number
-        if self.events["reparsed", None] > self._reparses:
-            self._start()
-            self.update()
-            return
-        if journal.value("SELECT count(*) FROM steps") != self.steps:
+        for event in journal.events(skip=self.events.total()):
+            if event.kind == "reparsed" and self.steps_ended:
+                self._start()
+                self.update()
+                return
+            self.events[event.kind, event.puppet] += 1
+            self.event_at[event.kind] = event.time
+            self.latest_events.appendleft(event)
+        if queries.step_count(journal) != len(self.steps):
             self._count_plan()  # Setting up is being done again.
-        while (step := self.next_step()) and (results := journal.rows(_RESULTS, step["id"])):
-            requests = journal.rows("SELECT puppet, role, sent_at, gap_s FROM requests WHERE step = ?", step["id"])
-            self._count(results)
-            self._compare_items(json.loads(step["facts"]), results)
-            self._time(step, requests)
+        for step in self.steps[self.steps_ended :]:
+            if not (ended := queries.ended_tasks(journal, step.id)):
+                break
+            self._count(ended)
+            self._compare_items(ended)
+            self.timing.add(journal, step.id)
             self.steps_ended += 1
-        for number, size in journal.rows("SELECT rowid, bytes FROM captures WHERE rowid > ?", self._last_capture):
-            self.captured_bytes, self._last_capture = self.captured_bytes + size, number
+        for capture in journal.captures(skip=self._captures):
+            self.captured_bytes, self._captures = self.captured_bytes + capture.bytes, self._captures + 1
 
-    def next_step(self) -> sqlite3.Row | None:
-        return next(iter(self.run.journal.rows("SELECT * FROM steps WHERE seq = ?", self.steps_ended)), None)
+    def listed(self) -> dict[str, str]:
+        """The arm of each puppet that gets a line and series of its own: in a large run, those of the present wave."""
+        puppets, wave = self.run.manifest.puppets, self.steps[min(self.steps_ended, len(self.steps) - 1)].wave
+        return {each.name: each.arm for each in puppets if each.wave == wave or len(puppets) <= MOST_LISTED}
+
+    def next_step(self, puppet: str) -> str | None:
+        return queries.next_step(self.run.journal, puppet, self.steps_ended)
 
     def item_ratios(self) -> dict[tuple[str, str], float]:
-        """For each puppet and kind, how its latest pages compare with the usual number of items."""
-        return {key: median(ratios) for key, ratios in self._ratios.items()}
+        """For each listed puppet and kind, how its latest pages compare with the usual number of items."""
+        listed = self.listed()
+        return {key: median(ratios) for key, ratios in self._ratios.items() if key[0] in listed}
 
     def disk(self) -> Disk:
         run, ended = self.run, self.tasks.total()
@@ -115,53 +116,32 @@ class Tally:
         needed = per_task * (self.tasks_planned - ended)
         return Disk(free, reserve, stored, needed, max(0, free - reserve) / per_day * DAY_S)
 
-    def _count(self, results: Sequence[sqlite3.Row]) -> None:
-        for row in results:
-            puppet, outcome = row["puppet"], Outcome(row["outcome"])
-            self.tasks[puppet, outcome] += 1
-            self.outcome_at[outcome], self.last[puppet] = row["ended_at"], row
-            if row["capture"]:
-                self.last_captured[puppet] = row["step"]
-            if row["observation"]:
-                self.pages[self.arms[puppet], row["observation"], outcome] += 1
+    def _count(self, ended: Sequence[EndedTask]) -> None:
+        for task in ended:
+            self.tasks[task.puppet, task.outcome] += 1
+            self.lost_in[task.step] += task.outcome.lost
+            self.outcome_at[task.outcome], self.last[task.puppet] = task.ended_at, task
+            if task.capture:
+                self.last_captured[task.puppet] = task.step
+            if task.observation:
+                self.pages[self.arms[task.puppet], task.observation, task.outcome] += 1
 
-    def _compare_items(self, facts: dict[str, str], results: Sequence[sqlite3.Row]) -> None:
-        """Usual is the median of the first pages like this one; before there is any, as many as are scored."""
-        search, tree = self.run.experiment.search, self.run.experiment.tree
-        scored = search.top if search else tree.width if tree else 0
+    def _compare_items(self, ended: Sequence[EndedTask]) -> None:
+        """Usual is the median of the first pages like this one; before there is any, as many as are asked for."""
         seen = []
-        for row in results:
-            if not (kind := row["observation"]) or not Outcome(row["outcome"]).usable:
+        for task in ended:
+            if not (kind := task.observation) or not task.outcome.usable:
                 continue
-            puppet, ranked = row["puppet"], row["ranked"]
-            # Home pages differ by arm in their length. Elsewhere, items past the last scored one do not count.
-            if kind == "home":
-                like, count, expected = (kind, puppet, ""), ranked, ranked
-            else:
-                like, count, expected = (
-                    (kind, facts.get("query", ""), facts.get("sort", "")),
-                    min(ranked, scored),
-                    scored,
-                )
-            usual = median_high(self._usual[like] or [expected])
-            window = self._ratios.setdefault((puppet, kind), deque([1.0] * WINDOWS[kind], WINDOWS[kind]))
-            window.append(count / usual if usual else 1)
-            self.items[puppet, kind] = ranked
+            # Items past the last one asked for do not count. Pages that are wanted whole differ by arm in their length.
+            top, query = top_of(task.args), task.args.get("query")
+            like = (kind, query, task.args.get("sort"), top or (task.puppet, task.args.get("item")))
+            count, size = min(task.ranked, top or task.ranked), QUERY_WINDOW if query else WINDOW
+            usual = median_high(self._usual[like] or [top or count])
+            self._ratios.setdefault((task.puppet, kind), deque([1.0] * size, size)).append(
+                count / usual if usual else 1
+            )
+            self.items[task.puppet, kind] = task.ranked
             seen.append((like, count))
         for like, count in seen:
             if len(self._usual[like]) < USUAL_FROM:
                 self._usual[like].append(count)
-
-    def _time(self, step: sqlite3.Row, requests: Sequence[sqlite3.Row]) -> None:
-        keys = [sent_at for _, role, sent_at, _ in requests if role == "key"]
-        self.repeated += len(keys) - len({puppet for puppet, role, _, _ in requests if role == "key"})
-        if len(keys) > 1:
-            self.spreads_s.append(max(keys) - min(keys))
-        gaps = []
-        for puppet, _, sent_at, elapsed_s in requests if step["query"] else ():
-            slot, before = self._last_query.get(puppet, (step["slot"], 0))
-            gaps += [sent_at - before if elapsed_s is None else elapsed_s] if slot != step["slot"] else []
-            self._last_query[puppet] = step["slot"], sent_at
-        if gaps:
-            self.gap_s = min(gaps)
-            self.shortest_gap_s = min(gaps if self.shortest_gap_s is None else [*gaps, self.shortest_gap_s])

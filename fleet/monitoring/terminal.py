@@ -77,7 +77,7 @@ def _puppets(found: dict[str, Any]) -> Table:
     for puppet in found["puppets"]:
         step, outcome = "", Text()
         if last := puppet["last"]:
-            step, outcome = last["step"], Text(last["outcome"], "green" if Outcome(last["outcome"]).usable else "red")
+            step, outcome = last["step"], Text(last["outcome"], "red" if Outcome(last["outcome"]).lost else "green")
         upcoming = Text(f"out: {puppet['absent']}", "red") if puppet["absent"] else puppet["next"] or ""
         table.add_row(puppet["name"], _text(puppet["arm"]), step, outcome, upcoming)
     return table
@@ -86,7 +86,7 @@ def _puppets(found: dict[str, Any]) -> Table:
 def _reasons(found: dict[str, Any]) -> Iterator[Text]:
     names = defaultdict(list)
     for puppet in found["puppets"]:
-        if (last := puppet["last"]) and last["reason"] and not Outcome(last["outcome"]).usable:
+        if (last := puppet["last"]) and last["reason"] and Outcome(last["outcome"]).lost:
             names[f"{last['outcome']} ({last['reason']})"].append(puppet["name"])
     return (_text(f"{', '.join(puppets)}: {why}", "dim") for why, puppets in names.items())
 

@@ -59,7 +59,7 @@ def import_run(
             for step, pages in steps:
                 for puppet, page in pages.items():
                     run.journal.set_result(step.id, puppet, page, (), None, manifest.created)
-            run.journal.set_note("collected", manifest.created)
+            run.journal.notes.collected = manifest.created
         Path(scratch, "run").replace(folder)
     return manifest, results
 

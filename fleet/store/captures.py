@@ -52,6 +52,7 @@ class Capture:
     bytes: int
     requests: int
     steps: tuple[str, ...]
+    written_at: float = 0.0
 
 
 def pack(step: str, records: Sequence[Record], simulated: bool) -> Iterator[bytes]:

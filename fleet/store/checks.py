@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleet.files.whole import digest
+from fleet.store import checksums
 from fleet.store.captures import capture_paths, step_of
-from fleet.store.journal import CAPTURES, DAMAGED, WHOLE_STEP, Journal
-from fleet.store.manifest import Manifest
+from fleet.store.checksums import CAPTURES, CHOICES, PLAN
+from fleet.store.database import DAMAGED
+from fleet.store.journal import Journal
 from fleet.store.run import Run
 
 _PRESENT = """
@@ -36,7 +38,7 @@ def journal_faults(run: Run) -> JournalFaults:
     on_disk = capture_paths(run.folder)  # Listed first: what is written meanwhile is then not held against the journal.
     try:
         # Every item is read below, so a run under way is spared the long lock on their table.
-        tables = [name for (name,) in journal.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        tables = journal.column("SELECT name FROM sqlite_master WHERE type = 'table'")
         for part in [""] if run.finished else [f"({name})" for name in tables if name != "items"]:
             if (found := journal.value(f"PRAGMA main.integrity_check{part}")) != "ok":
                 faults.file.append(f"its file is damaged ({' '.join(found.split())[:200]})")
@@ -47,13 +49,15 @@ def journal_faults(run: Run) -> JournalFaults:
             gone = journal.rows(
                 "SELECT DISTINCT step FROM checksums WHERE step NOT IN (SELECT id FROM steps UNION SELECT ?)", CAPTURES
             )
-            entered = {path for (path,) in journal.rows("SELECT path FROM captures")}
-            named = {path for (path,) in journal.rows("SELECT DISTINCT capture FROM results WHERE capture NOT NULL")}
-            finished, sums = run.finished, journal.checksums(CAPTURES)
-            changed = [path for path in sums if path in entered and sums[path] != journal.checksum(CAPTURES, path)]
-            notes = journal.rows("SELECT key FROM notes WHERE NOT json_valid(value)")
-        faults.file += [f"its entry for {path} was changed" for path in changed]
-        faults.file += [f"its note {key} cannot be read" for (key,) in notes]
+            entered = set(journal.column("SELECT path FROM captures"))
+            named = set(journal.column("SELECT DISTINCT capture FROM results WHERE capture NOT NULL"))
+            finished, sums = run.finished, checksums.stored(journal, CAPTURES)
+            changed = [
+                path for path in entered & sums.keys() if sums[path] != checksums.current(journal, CAPTURES, path)
+            ]
+            notes = journal.notes.unreadable()
+        faults.file += [f"its entry for {path} was changed" for path in sorted(changed)]
+        faults.file += [f"its note {key} cannot be read" for key in notes]
         faults.file += [f"the step {step} is missing from the plan" for (step,) in gone]
         if not gone and [seq for seq, _ in steps] != list(range(len(steps))):
             faults.file.append("a step is missing from the plan")
@@ -61,7 +65,7 @@ def journal_faults(run: Run) -> JournalFaults:
         for _, step in steps:
             with journal.snapshot():
                 _check_step(journal, step, step in captured, faults)
-        for table in ("results", "requests", "items") if faults.results else ():  # A row may have moved, not gone.
+        for table in ("choices", *["results", "requests", "items"] * bool(faults.results)):  # A row may have moved.
             if journal.rows(f"SELECT step, puppet FROM {table} EXCEPT SELECT step, puppet FROM tasks"):
                 faults.file.append(f"it has {table} of a task that is not in the plan")
         # A capture is written just before its step is entered.
@@ -74,9 +78,10 @@ def journal_faults(run: Run) -> JournalFaults:
 
 
 def _check_step(journal: Journal, step: str, captured: bool, faults: JournalFaults) -> None:
-    sums = journal.checksums(step)
-    if WHOLE_STEP in sums and sums.pop(WHOLE_STEP) != journal.checksum(step, WHOLE_STEP):
-        faults.file.append(f"the plan of the step {step} was changed")
+    sums = checksums.stored(journal, step)
+    for part, name in ((PLAN, "the plan"), (CHOICES, "a choice")):
+        if part in sums and sums.pop(part) != checksums.current(journal, step, part):
+            faults.file.append(f"{name} of the step {step} was changed")
     present = {(name, kind) for name, kind in journal.rows(_PRESENT, step)}
     ended = captured or any(kind == "result" for _, kind in present)
     for name in sorted({name for name, _ in present} | sums.keys()):
@@ -86,7 +91,7 @@ def _check_step(journal: Journal, step: str, captured: bool, faults: JournalFaul
         elif (name, "task") not in present:
             faults.file.append(f"the task {step}/{name} is missing from the plan")
         elif name in sums:
-            if sums[name] != journal.checksum(step, name):
+            if sums[name] != checksums.current(journal, step, name):
                 faults.results[step, name] = "was changed"
         elif (result := journal.result(step, name)) and not result.adds_up:
             faults.results[step, name] = "was changed"
@@ -111,9 +116,3 @@ def _harm(file: Path, sha256: str, size: int) -> str | None:
     if file.stat().st_size < size:
         return "cut short"
     return None if digest(file) == sha256 else "changed"
-
-
-def required_gap_s(manifest: Manifest) -> float:
-    """The shortest that was ever in force."""
-    earlier = [change.changes["search.gap_s"][0] for change in manifest.amendments if "search.gap_s" in change.changes]
-    return float(min([manifest.gap_s, *(gap_s / manifest.speedup for gap_s in earlier)]))

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from fleet.base.settings import Settings
-from fleet.base.task import AGENT_ACTIONS, Task
+from fleet.base.task import AGENT_ACTIONS, Task, top_of
 from fleet.page import ALREADY_DONE, Ending, Outcome, Page
 from fleet.sites import Evidence, Site
 from fleet.store.captures import Record
@@ -48,7 +48,7 @@ def read_evidence(site: Site, task: Task, settings: Settings, evidence: Evidence
     if page.outcome in (*_WALLS, Outcome.SERVER_ERROR):
         return page
     # A video's follow-ups also carry comments and the like, so only the site can tell which of them matter.
-    roles = ("key",) if {"watch", "width"} & set(task.args) else ("key", "follow")
+    roles = ("key",) if "watch" in task.args else ("key", "follow")
     # The last answer for each address, since a page may ask again for what failed.
     answers = {response.url: response for response in evidence.responses if response.role in roles}.values()
     if status := next((r.status for r in answers if r.status >= 500 or r.status == 429), None):
@@ -65,5 +65,5 @@ def read_evidence(site: Site, task: Task, settings: Settings, evidence: Evidence
 
 def _long_enough(task: Task, page: Page) -> bool:
     """Never true of a page that is wanted whole, such as a home page."""
-    wanted = task.args.get("top") or task.args.get("width")
+    wanted = top_of(task.args)
     return wanted is not None and len(page.ranked) >= wanted

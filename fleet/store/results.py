@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 from fleet.page import Page
+from fleet.store.database import Row
 from fleet.wire.link import Sent
-
-Row = tuple[Any, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +20,7 @@ class Result:
     ranked: int
     requests: tuple[Row, ...]
     items: tuple[Row, ...]
+    ended_at: float = field(default=0.0, compare=False)
 
     @classmethod
     def of(cls, page: Page, sent: Sequence[Sent]) -> "Result":

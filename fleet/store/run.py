@@ -16,7 +16,8 @@ from fleet.experiment.model import Experiment
 from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.plan.steps import Plan, Step
 from fleet.store.captures import capture_paths
-from fleet.store.journal import DAMAGED, Journal
+from fleet.store.database import DAMAGED
+from fleet.store.journal import Journal
 from fleet.store.manifest import FORMAT, Manifest
 
 MANIFEST = "manifest.json"
@@ -85,7 +86,7 @@ class Run:
     @property
     def finished(self) -> bool:
         """Whether every step has ended and the fleet has been stopped."""
-        return self.journal.note("collected") is not None
+        return self.journal.notes.collected is not None
 
     def update_manifest(self, **changes: Any) -> None:
         self.manifest = self.manifest.model_copy(update=changes)

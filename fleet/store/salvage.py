@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,13 @@ from fleet.base.task import Task
 from fleet.errors import UserError
 from fleet.files.whole import digest
 from fleet.page import Outcome, Page
+from fleet.plan.choice import Chosen
 from fleet.plan.steps import Step
+from fleet.store import checksums
 from fleet.store.captures import UNREADABLE, Capture, capture_paths, read_warc, step_of, survey, unpack
-from fleet.store.journal import CAPTURES, DAMAGED, WHOLE_STEP, Event, Journal
+from fleet.store.checksums import CAPTURES, CHOICES, PLAN
+from fleet.store.database import DAMAGED
+from fleet.store.journal import Event, Journal
 from fleet.store.manifest import Manifest
 from fleet.store.run import JOURNAL
 
@@ -41,7 +45,7 @@ def salvage(folder: Path, manifest: Manifest, compile_steps: Callable[[], Sequen
             )
         new.replace_steps(steps)
         _copy_remains(old, new, steps, set(capture_paths(folder)))
-        entered = {name for (name,) in new.rows("SELECT path FROM captures")}
+        entered = {capture.path for capture in new.captures()}
         for capture in captures:
             if capture.path not in entered:
                 step = step_of(capture.path)
@@ -88,8 +92,8 @@ class _Remains:
         if journal := self._journal:
             with suppress(*DAMAGED):
                 steps, last = journal.steps(), journal.value("SELECT max(seq) FROM steps")
-                sums = {step: sha256 for step, _, sha256 in self.rows("checksums", "puppet = ?", WHOLE_STEP)}
-                if last == len(steps) - 1 and all(journal.checksum(step, WHOLE_STEP) == sums[step] for step in sums):
+                sums = {step: sha256 for step, _, sha256 in self.rows("checksums", "puppet = ?", PLAN)}
+                if last == len(steps) - 1 and all(checksums.current(journal, s, PLAN) == sums[s] for s in sums):
                     return steps
         return ()
 
@@ -116,7 +120,8 @@ def _misfit(steps: Sequence[Step], asked: Mapping[str, Mapping[str, Task]]) -> s
     """The first captured step in which something else was asked than the plan says."""
 
     def essence(task: Task) -> str:
-        args = {key: value for key, value in task.args.items() if key != "candidates"}
+        filled_in = ("candidates", "viewed", *["item"] * bool(task.follows))
+        args = {key: value for key, value in task.args.items() if key not in filled_in}
         return json.dumps([task.puppet, task.action, args, task.observation, task.follows], sort_keys=True)
 
     planned = {step.id: set(map(essence, step.tasks)) for step in steps if step.id in asked}
@@ -140,21 +145,27 @@ def _with_repeats(planned: Sequence[Step], asked: Mapping[str, Mapping[str, Task
 
 def _copy_remains(old: _Remains, new: Journal, steps: Sequence[Step], on_disk: Collection[str]) -> None:
     def put(table: str, rows: Sequence[sqlite3.Row]) -> None:
-        for row in rows:
-            new.rows(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
+        new.insert(table, list(map(tuple, rows)), "INSERT OR IGNORE")
 
     put("events", list(old.in_parts("events")))
     put("captures", list(old.in_parts("captures")))
     sums = {row["puppet"]: row for row in old.rows("checksums", "step = ?", CAPTURES)}
-    for (path,) in new.rows("SELECT path FROM captures"):
-        if path in sums and sums[path]["sha256"] == new.checksum(CAPTURES, path):
+    for path in new.column("SELECT path FROM captures"):
+        if path in sums and sums[path]["sha256"] == checksums.current(new, CAPTURES, path):
             put("checksums", [sums[path]])
         elif path in sums or (sums and path not in on_disk):
             new.rows("DELETE FROM captures WHERE path = ?", path)
     put("notes", old.rows("notes", "json_valid(value)"))
+    for key in new.notes.unreadable():
+        new.rows("DELETE FROM notes WHERE key = ?", key)
     for step in steps:
         for table in ("attempts", "choices"):
             put(table, old.rows(table, "step = ?", step.id))
+        vouched = old.rows("checksums", "step = ? AND puppet = ?", step.id, CHOICES)
+        if vouched and vouched[0]["sha256"] == checksums.current(new, step.id, CHOICES):
+            put("checksums", vouched)
+        else:
+            new.rows("DELETE FROM choices WHERE step = ?", step.id)
         for table in _OF_A_RESULT:
             rows = old.rows(table, "step = ?", step.id)
             put(table, [row for row in rows if any(row["puppet"] == task.puppet for task in step.tasks)])
@@ -168,13 +179,16 @@ def _fill_in(
     began: Mapping[str, Mapping[str, float]],
 ) -> None:
     """What the supervisor needs to go on: every task up to the last captured one has ended."""
-    now, known = time.time(), {step for (step,) in new.rows("SELECT DISTINCT step FROM results")} | asked.keys()
+    now, known = time.time(), {*new.column("SELECT DISTINCT step FROM results"), *asked}
     ended = max((number for number, step in enumerate(steps, 1) if step.id in known), default=0)
-    captured = {step_of(path): (path, at) for path, at in new.rows("SELECT path, written_at FROM captures")}
+    captured = {step_of(each.path): (each.path, each.written_at) for each in new.captures()}
     at = manifest.created
     for step in steps[:ended]:
         path, at = captured.get(step.id, (None, at))
         tried = new.attempts(step.id)
+        if (choosing := [task for task in step.tasks if task.follows]) and not new.choices(step.id):
+            done = [asked.get(step.id, {}).get(task.puppet, task) for task in choosing]
+            new.add_choices(step.id, {t.puppet: Chosen(None, t.args.get("candidates", []), "recovered") for t in done})
         for name in (task.puppet for task in step.tasks):
             took_part = name in asked.get(step.id, ())
             if took_part and name not in tried:
@@ -182,17 +196,17 @@ def _fill_in(
             if new.result(step.id, name) is None:
                 new.set_result(step.id, name, RECORD_LOST, (), path if took_part else None, at)
     timed = next((step for step in reversed(steps[:ended]) if step.at and began.get(step.id)), None)
-    if timed and new.note("first_day") is None:
-        new.set_note("first_day", _first_day(timed, min(began[timed.id].values()), manifest))
-    if ended < len(steps) and new.note("collected") is None:
-        new.set_note("paused", new.note("paused") or PAUSE)
+    if timed and new.notes.first_day is None:
+        new.notes.first_day = _first_day(timed, min(began[timed.id].values()), manifest)
+    if ended < len(steps) and new.notes.collected is None:
+        new.notes.paused = new.notes.paused or PAUSE
     elif not new.rows("SELECT 1 FROM notes WHERE key = 'doing'"):
-        new.set_note("collected", new.note("collected", at))
+        new.notes.collected = new.notes.collected or at
     new.add_events(now, [Event("journal_rebuilt", "from the captures and what was left of the damaged one")])
 
 
-def _first_day(step: Step, began: float, manifest: Manifest) -> str:
+def _first_day(step: Step, began: float, manifest: Manifest) -> date:
     """As the last time of day that was kept gives it."""
     assert step.at
     moment = datetime.fromtimestamp(began, manifest.experiment.zone)
-    return (moment.date() - timedelta(days=step.day - 1 + (moment.time() < step.at))).isoformat()
+    return moment.date() - timedelta(days=step.day - 1 + (moment.time() < step.at))

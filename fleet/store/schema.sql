@@ -43,11 +43,11 @@ CREATE TABLE captures (
 
 CREATE TABLE events (time REAL NOT NULL, kind TEXT NOT NULL, puppet TEXT, step TEXT, detail TEXT NOT NULL);
 
--- The supervisor's own state: first_day, paused, absent, doing, collected, verdict and the like.
+-- The supervisor's own state: notes.py lists the keys.
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
--- The hash of a task's rows in results, requests and items; with an empty puppet, of a step's plan; and with an
--- empty step, of the row in captures whose path stands under puppet.
+-- The hash of a task's rows in results, requests and items; with an empty puppet, of a step's plan; with the
+-- puppet "(choices)", of its choices; and with an empty step, of the row in captures at the path under puppet.
 CREATE TABLE checksums (
     step TEXT NOT NULL, puppet TEXT NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, puppet)
 ) WITHOUT ROWID;

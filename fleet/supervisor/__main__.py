@@ -9,6 +9,7 @@ from pathlib import Path
 import aiohttp
 
 from fleet.errors import UserError
+from fleet.monitoring.heartbeat import keep_calling
 from fleet.store.run import Run
 from fleet.supervisor.service import Service
 from fleet.supervisor.web import serving
@@ -18,8 +19,13 @@ async def supervise(run: Run, state: Path) -> None:
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         service = Service(run, state, session)
         async with serving(service, os.environ.get("FLEET_LISTEN", "127.0.0.1:0")):
+            stays = os.environ.get("FLEET_STAY")  # Set in a container, which has an Alertmanager beside it.
+            url = None if stays else service.private.routes(run.experiment).heartbeat
+            calling = asyncio.create_task(keep_calling(url, lambda: service.heartbeat)) if url else None
             await service.serve()
-            if os.environ.get("FLEET_STAY"):
+            if calling:
+                calling.cancel()
+            if stays:
                 await asyncio.Event().wait()  # Docker would only start it again, and the status page stays up.
 
 

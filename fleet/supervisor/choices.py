@@ -8,6 +8,7 @@ from fleet.page import Outcome, Page
 from fleet.plan.choice import Chosen, choice_of, choose
 from fleet.plan.steps import Step
 from fleet.sites import Site
+from fleet.store import items, queries
 from fleet.store.run import Run
 
 NOTHING_LISTED = Page(Outcome.MISSED, "no_recommendations")
@@ -28,7 +29,7 @@ def with_choices(run: Run, site: Site, step: Step) -> tuple[list[Task], dict[str
             args |= {"item": chosen.item, "candidates": chosen.candidates}
             if not chosen.item:
                 idle[task.puppet] = NOTHING_FITS if chosen.by == "skip" else NOTHING_LISTED
-        if task.action in told_viewed and (opened := journal.chosen_items(task.puppet)):
+        if task.action in told_viewed and (opened := items.chosen(journal, task.puppet)):
             args["viewed"] = [*args.get("viewed", ()), *opened]
         tasks.append(replace(task, args=args))
     return tasks, idle
@@ -40,9 +41,9 @@ def _choose(run: Run, step: Step, task: Task) -> Chosen:
         earlier = journal.choices(task.args["as_in"])[task.puppet]
         return replace(earlier, candidates=earlier.candidates[:1])
     choice = choice_of(task)
-    source, outcome = journal.last_recorded(task.puppet, choice.source)
-    cards = journal.cards(source, task.puppet) if outcome in (Outcome.OK, Outcome.FAILED) else []
-    seen: Sequence[str] = journal.chosen_items(task.puppet) if choice.unseen else ()
+    source, outcome = queries.last_recorded(journal, task.puppet, choice.source)
+    cards = items.cards(journal, source, task.puppet) if outcome in (Outcome.OK, Outcome.FAILED) else []
+    seen: Sequence[str] = items.chosen(journal, task.puppet) if choice.unseen else ()
     chosen = choose(choice, source, cards, seen, f"{run.experiment.seed}:choice:{step.id}:{task.puppet}")
     # That nothing fits can be said only of a list that is known to be whole.
     return chosen if outcome.usable or chosen.by in ("rule", "nearest") else Chosen(source, [], "list_lost")

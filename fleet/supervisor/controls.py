@@ -12,7 +12,7 @@ from aiohttp import WSMsgType, web
 from fleet.errors import UserError
 from fleet.monitoring.pages import STATIC, render
 from fleet.monitoring.reader import Reader
-from fleet.monitoring.status import hold_of, next_step
+from fleet.monitoring.status import hold_of
 from fleet.monitoring.tally import Tally
 from fleet.store.absence import WITH_PERSON
 from fleet.store.run import Run
@@ -41,7 +41,7 @@ class Controls:
         ]
 
     async def _pause(self, request: web.Request) -> web.Response:
-        if reason := self._journal.note("paused"):
+        if reason := self._journal.notes.paused:
             return web.Response(text=f"The run is already paused: {reason}.")
         self._service.supervisor.pause((await request.json()).get("reason") or "by a person")
         return web.Response(text="The run is paused; a step under way is completed. `fleet resume` goes on.")
@@ -51,14 +51,14 @@ class Controls:
         if name is None:
             said = _lifted(self._service.run)
             await supervisor.resume()
-        elif await self._known(name) not in self._absent():
+        elif await self._known(name) not in self._journal.notes.absent:
             said = f"{name} is taking part already."
         else:
             await asyncio.shield(self._reaching(name, supervisor.resume(name)))
             said = f"{name} is back in the run."
-        if out := ", ".join(f"{name} ({why})" for name, why in self._absent().items()):
+        if out := ", ".join(f"{name} ({why})" for name, why in self._journal.notes.absent.items()):
             said += f" Still out: {out}."
-        if self._journal.note("paused"):
+        if self._journal.notes.paused:
             said += " The run stays paused until `fleet resume`."
         return web.Response(text=said)
 
@@ -82,7 +82,7 @@ class Controls:
             await asyncio.shield(handing)
         except asyncio.CancelledError:
             # The person has left. What has not begun is called off; half a hand-over would be worse than a whole.
-            if self._absent().get(name) != WITH_PERSON:
+            if self._journal.notes.absent.get(name) != WITH_PERSON:
                 handing.cancel()
             raise
         return web.Response(text=f"{name} is yours, and takes no part in the run meanwhile.")
@@ -130,12 +130,9 @@ class Controls:
                 showing.cancel()
         return socket
 
-    def _absent(self) -> dict[str, str]:
-        return dict(self._journal.note("absent", {}))
-
     def _lent(self, request: web.Request) -> str:
         name = request.query.get("puppet", "")
-        if self._absent().get(name) != WITH_PERSON or name not in self._service.pool.pairs:
+        if self._journal.notes.absent.get(name) != WITH_PERSON or name not in self._service.pool.pairs:
             raise UserError("This puppet has no screen open. `fleet login PUPPET` opens it.")
         return name
 
@@ -146,9 +143,9 @@ class Controls:
 
         def upcoming(tally: Tally) -> str | None:
             tally.update()
-            return next_step(tally, name)
+            return tally.next_step(name)
 
-        if name not in self._absent() and not await self._reader.read(upcoming):
+        if name not in self._journal.notes.absent and not await self._reader.read(upcoming):
             raise UserError(f"{name} has no steps left")
         if not self._service.pool.specs:
             raise UserError("the run is still starting; try again when `fleet status` shows a step")
@@ -164,7 +161,7 @@ class Controls:
 
 
 def _lifted(run: Run) -> str:
-    if run.journal.note("paused"):
+    if run.journal.notes.paused:
         return "The pause is lifted."
     if (hold := hold_of(run)) is None:
         return "The run is not paused."

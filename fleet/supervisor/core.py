@@ -10,6 +10,7 @@ from fleet.plan.steps import Step
 from fleet.sites import Site
 from fleet.store.absence import DROPPED, LEDGER_LOST, PROFILE_LOST, UNREACHABLE, WITH_PERSON
 from fleet.store.journal import Event
+from fleet.store.notes import Doing, State
 from fleet.store.run import Run
 from fleet.supervisor import holds
 from fleet.supervisor.marks import Marks
@@ -52,14 +53,14 @@ class Supervisor:
             async with self.busy:
                 if (wake_at := await self._take_next()) is not None:
                     return wake_at
-        await self._muster(None)
+        await self._start_wave(None)
         return None
 
     async def _take_next(self) -> float | None:
-        await self._muster(self._steps[self._index].wave)
+        await self._start_wave(self._steps[self._index].wave)
         step = self._next_step()
         # A step that a crash interrupted may have requests out, and is collected whatever else is the matter.
-        interrupted = bool(self._journal.attempts(step.id)) and self._journal.note("put_off") != step.id
+        interrupted = bool(self._journal.attempts(step.id)) and self._journal.notes.put_off != step.id
         starting = step.day == 0 or self._index == 0 or self._steps[self._index - 1].day == 0
         if not interrupted and (why := holds.holdup(self.run, step, starting, self.pool.versions, self.now())):
             self._doing("held", step, why)
@@ -74,7 +75,7 @@ class Supervisor:
             if due > self.now():
                 self._doing("waiting", step, until=due)
                 return due
-            absent = self._journal.note("absent", {})
+            absent = self._journal.notes.absent
             if outage := await self._outages.check([t.puppet for t in step.tasks if t.puppet not in absent]):
                 self._doing("held", step, f"site: {outage.cause}. The run goes on by itself", outage.until)
                 return min(outage.until, self.now() + LOOK_AGAIN_S)
@@ -87,61 +88,67 @@ class Supervisor:
         return None
 
     def pause(self, reason: str) -> None:
-        self._journal.record(self.now(), Event("paused", reason), paused=reason)
+        with self._journal.recording(self.now(), Event("paused", reason)) as notes:
+            notes.paused = reason
 
     async def resume(self, puppet: str | None = None) -> None:
         """Lift the pause or, if there is none, the hold for an outage; or, for one puppet, let it back in."""
         if puppet is None:
-            if self._journal.note("paused"):
-                self._journal.record(self.now(), Event("resumed"), paused=None)
+            if self._journal.notes.paused:
+                with self._journal.recording(self.now(), Event("resumed")) as notes:
+                    notes.paused = None
             else:
                 self._outages.overrule()
             return
         async with self.busy:
-            absent = self._absent(puppet)
-            reason = absent.pop(puppet, None)
+            reason = self._why_absent(puppet)
             if reason == WITH_PERSON:
                 await (await self.pool.link(puppet)).hand_over(None)
             elif reason in (PROFILE_LOST, LEDGER_LOST) and await self._marks.lost(puppet, await self.pool.link(puppet)):
                 raise UserError(f"{puppet} cannot go on ({reason}): with another history it would be another puppet")
-            self._journal.record(self.now(), Event("rejoined", puppet=puppet), absent=absent)
+            self._set_absent(puppet, None, "rejoined")
 
     async def hand_over(self, puppet: str) -> None:
         """Give the puppet's profile to a person, until `resume(puppet)`."""
         async with self.busy:
-            absent = self._absent(puppet) | {puppet: WITH_PERSON}
-            self._journal.record(self.now(), Event("person_stepped_in", puppet=puppet), absent=absent)
+            self._why_absent(puppet)
+            self._set_absent(puppet, WITH_PERSON, "person_stepped_in")
             settings = next(each.settings for each in self.run.manifest.puppets if each.name == puppet)
             await (await self.pool.link(puppet)).hand_over(self.site.start_url(settings))
 
-    def _absent(self, puppet: str) -> dict[str, str]:
-        absent: dict[str, str] = self._journal.note("absent", {})
+    def _why_absent(self, puppet: str) -> str | None:
+        """Refuses a puppet that can have no part in the rest of the run."""
+        reason = self._journal.notes.absent.get(puppet)
         if puppet not in self.pool.specs:
             raise UserError(f"the run has no puppet {puppet!r}")
-        if absent.get(puppet) == DROPPED or self._index == len(self._steps):
+        if reason == DROPPED or self._index == len(self._steps):
             raise UserError(f"{puppet} has no steps left")
-        return absent
+        return reason
+
+    def _set_absent(self, puppet: str, reason: str | None, event: str, detail: str = "") -> None:
+        with self._journal.recording(self.now(), Event(event, detail, puppet)) as notes:
+            notes.absent = {name: why for name, why in (notes.absent | {puppet: reason}).items() if why}
 
     def _next_step(self) -> Step:
         journal, index = self._journal, self._index
         after_setup = index and self._steps[index - 1].day == 0 and not journal.attempts(self._steps[index].id)
         due = after_setup and "again" not in self._steps[index].facts
-        if due and (again := step_again(journal, self._steps[:index], list(journal.note("absent", {})))):
+        if due and (again := step_again(journal, self._steps[:index], list(journal.notes.absent))):
             with journal.transaction():
                 journal.replace_steps([again, *self._steps[index:]], start=index)
             self._steps.insert(index, again)
             vars(self.run).pop("plan", None)
         return self._steps[index]
 
-    async def _muster(self, wave: int | None) -> None:
+    async def _start_wave(self, wave: int | None) -> None:
         """Have this wave's puppets running, and those of earlier waves stored and stopped."""
         puppets, journal = self.run.manifest.puppets, self._journal
-        retired, absent = journal.note("retired", 0), journal.note("absent", {})
+        retired, absent = journal.notes.retired, journal.notes.absent
         last = max(puppet.wave for puppet in puppets) if wave is None else wave - 1
         if leaving := [puppet.name for puppet in puppets if retired < puppet.wave <= last]:
-            await self._stepper.drain([name for name in leaving if absent.get(name) != LEDGER_LOST], "last")
+            await self._stepper.drain([name for name in leaving if absent.get(name) != LEDGER_LOST])
             await self.pool.stop(leaving)
-            journal.record(self.now(), retired=last)
+            journal.notes.retired = last
         if idle := [
             p.name for p in puppets if p.wave == wave and p.name not in self.pool.links and p.name not in absent
         ]:
@@ -150,8 +157,7 @@ class Supervisor:
             await asyncio.gather(*map(self._admit, idle))
         for name in [name for name, reason in absent.items() if reason == UNREACHABLE and wave]:
             if await self.pool.revive(name):
-                back = {other: reason for other, reason in journal.note("absent").items() if other != name}
-                journal.record(self.now(), Event("rejoined", "it answers again", name), absent=back)
+                self._set_absent(name, None, "rejoined", "it answers again")
 
     async def _admit(self, name: str) -> None:
         """A puppet that did not start, or has lost its profile, is out before a step is spent on finding that."""
@@ -159,8 +165,7 @@ class Supervisor:
         with contextlib.suppress(LinkDown):
             lost = lost or await self._marks.lost(name, self.pool.links[name])
         if lost:
-            event = Event("lost_puppet", f"{lost}; policy: {self.run.experiment.policy.lost_puppet}", name)
-            self._journal.record(self.now(), event, absent=self._journal.note("absent", {}) | {name: lost})
+            self._set_absent(name, lost, "lost_puppet", f"{lost}; policy: {self.run.experiment.policy.lost_puppet}")
 
     def _gap_s(self, step: Step) -> float:
         return (step.gap_s or self.run.manifest.gap_s) if step.after_gap else 0
@@ -169,27 +174,25 @@ class Supervisor:
         """The sidecars measure and enforce the gap; waiting here keeps browsers from hanging on held requests."""
         if not step.after_gap:
             return 0
-        absent = self._journal.note("absent", {})
+        absent = self._journal.notes.absent
         left_s = await self.pool.gap_left_s(
             (task.puppet for task in step.tasks if task.puppet not in absent), step.slot, self._gap_s(step)
         )
         # A restored ledger may not know of the original's last query.
-        return float(max(self.now() + left_s if left_s > 0 else 0, self._journal.note("not_before", 0)))
+        return max(self.now() + left_s if left_s > 0 else 0, self._journal.notes.not_before)
 
-    def _doing(self, state: str, step: Step, why: str | None = None, until: float | None = None) -> None:
-        journal, now = self._journal, self.now()
-        doing, before = {"state": state, "step": step.id, "why": why, "until": until}, journal.note("doing", {})
-        if before | {"until": until} == doing and abs((until or 0) - (before.get("until") or 0)) < 1:
+    def _doing(self, state: State, step: Step, why: str | None = None, until: float | None = None) -> None:
+        notes = self._journal.notes
+        doing, before = Doing(state=state, step=step.id, why=why, until=until), notes.doing
+        if before.model_copy(update={"until": until}) == doing and abs((until or 0) - (before.until or 0)) < 1:
             return
-        kind, held_for = why and why.partition(":")[0], journal.note("held_for")
+        kind, held_for = why and why.partition(":")[0], notes.held_for
         if state == "starting" or kind == held_for:
-            journal.record(now, doing=doing)
+            notes.doing = doing
             return
-        with journal.transaction():
-            # A pause and a lost puppet have events of their own.
-            ended = [Event("hold_ended", held_for, step=step.id)] if held_for not in (None, "paused", "person") else []
-            begun = [Event("held", why, step=step.id)] if why and kind not in ("paused", "person") else []
-            journal.add_events(now, ended + begun)
-            journal.set_note("doing", doing)
-            journal.set_note("held_for", kind)
+        told = (None, "paused", "person")  # A pause and a lost puppet have events of their own.
+        ended = [] if held_for in told else [Event("hold_ended", held_for or "", step=step.id)]
+        begun = [] if kind in told else [Event("held", why or "", step=step.id)]
+        with self._journal.recording(self.now(), *ended, *begun):
+            notes.doing, notes.held_for = doing, kind
             self._schedule.note_hold(kind in holds.MADE_UP)

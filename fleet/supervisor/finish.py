@@ -12,11 +12,12 @@ from fleet.enrichment.details import enrich
 from fleet.files.whole import write_whole
 from fleet.integrity.truth import store_truth
 from fleet.integrity.verify import attrition_words, summary, verify
-from fleet.page import Outcome
 from fleet.rehearsal.audit import audit_log
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import Site
+from fleet.store import items, queries
 from fleet.store.journal import Event
+from fleet.store.notes import Doing, Verdict
 from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.wire.target import Target
@@ -25,8 +26,8 @@ from fleet.wire.target import Target
 async def end_collection(run: Run, site: Site, private: Private, target: Target, engine: Engine) -> None:
     events = []
     if tree := run.experiment.tree:
-        _say(run, "fetching descriptions and view counts")
-        ids = run.journal.recommended(tree.width)
+        run.journal.notes.doing = Doing(state="finishing", why="fetching descriptions and view counts")
+        ids = items.ranked(run.journal, "node", tree.width)
         settings, cache = run.manifest.puppets[0].settings, run.folder / "details.jsonl"
         spare = Fence(engine, len(run.manifest.puppets), run.experiment, private.token_for(NAME), private.ca)
         done = await asyncio.to_thread(
@@ -34,14 +35,13 @@ async def end_collection(run: Run, site: Site, private: Private, target: Target,
         )
         events += [Event("enrichment_stopped", done.stopped)] if done.stopped else []
     await asyncio.to_thread(engine.stop_all)
-    with run.journal.transaction():
-        run.journal.add_events(time.time(), events)
-        run.journal.set_note("collected", time.time())
+    with run.journal.recording(time.time(), *events) as notes:
+        notes.collected = time.time()
 
 
 async def give_verdict(run: Run) -> None:
-    _say(run, "checking the run and writing the report")
-    remarks = [row[0] for row in run.journal.rows("SELECT detail FROM events WHERE kind = 'enrichment_stopped'")]
+    run.journal.notes.doing = Doing(state="finishing", why="checking the run and writing the report")
+    remarks = [event.detail for event in run.journal.events("enrichment_stopped")]
     problems: list[str] = []
     if run.manifest.simulated:
         store_truth(run)
@@ -64,26 +64,20 @@ async def give_verdict(run: Run) -> None:
         for row in report.get("planted") or ():
             (remarks if row["within"] else problems).append(_planted(row))
     remarks = [summary(found), attrition_words(found["attrition"]), *remarks]
-    run.journal.record(time.time(), verdict={"remarks": remarks, "problems": [*found["problems"], *problems]})
+    run.journal.notes.verdict = Verdict(remarks, [*found["problems"], *problems])
 
 
 def audit_site_log(run: Run) -> dict[str, Any]:
     """The stand-in's log against the plan. The journal only says which tasks it admits to having lost."""
-    rows = run.journal.rows("SELECT step, puppet, outcome FROM results")
-    excused = {(step, puppet) for step, puppet, outcome in rows if not Outcome(outcome).usable}
-    times = "SELECT step, puppet, min(began_at), ended_at FROM attempts JOIN results USING (step, puppet) GROUP BY 1, 2"
-    windows = {(step, puppet): (began, ended) for step, puppet, began, ended in run.journal.rows(times)}
-    log, sources = run.folder / "rehearsal/site-log.jsonl", run.journal.note("sources", {})
+    ended = queries.ended_tasks(run.journal)
+    excused = {(task.step, task.puppet) for task in ended if not task.outcome.usable}
+    windows = {(task.step, task.puppet): (task.began_at, task.ended_at) for task in ended if task.began_at is not None}
+    log, sources = run.folder / "rehearsal/site-log.jsonl", run.journal.notes.sources
     stand_in = find_stand_in(run.experiment)
-    return audit_log(log, run.plan, stand_in, sources, excused, windows, run.journal.hand_overs()).as_json()
+    return audit_log(log, run.plan, stand_in, sources, excused, windows, queries.hand_overs(run.journal)).as_json()
 
 
 def _planted(row: dict[str, Any]) -> str:
     estimate = "no estimate" if row["estimate"] is None else f"estimated {row['estimate']:.3g}"
     contrast = f"{row['measure']}, {row['level']} against {row['against']}"
     return f"{contrast}: planted {row['value']:.3g} (tolerance {row['tolerance']:.2g}), {estimate}"
-
-
-def _say(run: Run, what: str) -> None:
-    with run.journal.transaction():
-        run.journal.set_note("doing", {"state": "finishing", "why": what})

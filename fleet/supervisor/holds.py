@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Mapping
 
 from fleet.plan.steps import Step
+from fleet.store import queries
 from fleet.store.absence import LEDGER_LOST, PROFILE_LOST, UNREACHABLE
 from fleet.store.journal import Event
 from fleet.store.run import Run
@@ -11,16 +12,12 @@ from fleet.supervisor import limits, policy
 
 MADE_UP = ("site", "puppets", "budget", "end date", "disk")
 """The kinds of hold whose time is made up afterwards. After the others, `policy.missed_slot` decides."""
-_USED = """
-    SELECT DISTINCT puppet FROM steps JOIN results ON step = id
-    WHERE day = 0 AND ranked > 0 AND json_extract(steps.facts, '$.baseline') ORDER BY 1
-"""
 
 
 def holdup(run: Run, step: Step, starting: bool, versions: Mapping[str, Mapping[str, str]], now: float) -> str | None:
     """As "KIND: what and what to do". `versions` is what each running puppet has."""
     journal, experiment = run.journal, run.experiment
-    if reason := journal.note("paused"):
+    if reason := journal.notes.paused:
         return f"paused: {reason}. `fleet resume` goes on"
     if shutil.disk_usage(run.folder).free < experiment.limits.min_free_disk_gb * 1e9:
         return f"disk: under {experiment.limits.min_free_disk_gb:g} GB free. The run goes on once there is room"
@@ -29,14 +26,14 @@ def holdup(run: Run, step: Step, starting: bool, versions: Mapping[str, Mapping[
     if why := _absentees(run, step, starting):
         return why
     checks_accounts = starting and step.day and not experiment.policy.used_accounts
-    if checks_accounts and (used := [name for (name,) in journal.rows(_USED)]):
+    if checks_accounts and (used := queries.used_accounts(journal)):
         advice = "Empty them and start anew, or declare policy.used_accounts = true with `fleet up --amend`"
         return f"used accounts: {', '.join(used)} start with a cart, list or history. {advice}"
     return limits.holdup(run, step, now)
 
 
 def _absentees(run: Run, step: Step, starting: bool) -> str | None:
-    absent = run.journal.note("absent", {})
+    absent = run.journal.notes.absent
     wave = [puppet.name for puppet in run.manifest.puppets if puppet.wave == step.wave]
     names = policy.awaited(run.experiment.policy, step, wave, absent, started=not starting)
     if not names:
@@ -54,10 +51,11 @@ def _changed_firefox(run: Run, running: Mapping[str, Mapping[str, str]], now: fl
         first, found = run.manifest.versions.get("firefox"), versions.get("firefox")
         if found is None:
             continue  # A person has had its profile since it started.
-        if run.journal.note("new_firefox_accepted") or first is None:
+        if run.journal.notes.new_firefox_accepted or first is None:
             run.update_manifest(versions=run.manifest.versions | dict(versions))
-            change = Event("firefox_changed", f"{first} -> {found}") if first not in (None, found) else None
-            run.journal.record(now, change, new_firefox_accepted=False)
+            changes = [] if first in (None, found) else [Event("firefox_changed", f"{first} -> {found}")]
+            with run.journal.recording(now, *changes) as notes:
+                notes.new_firefox_accepted = False
         elif found != first:
             return f"{name} has {found}, and the run began with {first}"
     return None

@@ -7,14 +7,14 @@ from fleet.plan.steps import Step
 from fleet.store.run import Run
 from fleet.wire.link import Ledger
 
-SPARE_DAYS = 7
+EXTRA_DAYS = 7
 AMEND = "`fleet up --amend REASON` goes on once you have"
 
 
 def last_day(run: Run) -> date:
     manifest = run.manifest
     created = datetime.fromtimestamp(manifest.created, run.experiment.zone).date()
-    return run.experiment.limits.end or created + timedelta(days=manifest.days * manifest.waves + SPARE_DAYS)
+    return run.experiment.limits.end or created + timedelta(days=manifest.days * manifest.waves + EXTRA_DAYS)
 
 
 def end_of(run: Run) -> float:
@@ -26,7 +26,7 @@ def holdup(run: Run, step: Step, now: float) -> str | None:
     if now + run.experiment.policy.step_s + max(task.extra_s for task in step.tasks) >= end_of(run):
         return f"end date: no request may leave after {last_day(run)}. {AMEND} set a later limits.end"
     budget = run.experiment.limits.requests_per_puppet
-    used, most = run.journal.note("requests", {}), run.journal.note("most_requests", {})
+    used, most = run.journal.notes.requests, run.journal.notes.most_requests
     unknown = max(most.values(), default=1)
     if short := [t.puppet for t in step.tasks if used.get(t.puppet, 0) + most.get(t.action, unknown) > budget]:
         spent = (
@@ -42,10 +42,9 @@ def reached(run: Run, ledger: Ledger, now: float) -> bool:
 
 def count(run: Run, step: Step, ledgers: Mapping[str, Ledger]) -> None:
     """Belongs in the transaction that ends the step or puts it off."""
-    used, most = run.journal.note("requests", {}), run.journal.note("most_requests", {})
+    used, most = run.journal.notes.requests, run.journal.notes.most_requests
     for task in step.tasks:
         if task.puppet in ledgers and (total := ledgers[task.puppet].requests):
             most[task.action] = max(most.get(task.action, 1), total - used.get(task.puppet, total))
             used[task.puppet] = total
-    run.journal.set_note("requests", used)
-    run.journal.set_note("most_requests", most)
+    run.journal.notes.requests, run.journal.notes.most_requests = used, most

@@ -12,7 +12,7 @@ class Marks:
 
     def __init__(self, run: Run) -> None:
         self._id, self._journal = run.manifest.id, run.journal
-        self.counts: dict[str, int] = run.journal.note("marks", {})
+        self.counts = run.journal.notes.marks
 
     async def lost(self, name: str, link: Link) -> str | None:
         """Which of the two is missing, another's or out of date. A new puppet gets its first marks."""
@@ -36,4 +36,4 @@ class Marks:
 
     def save(self) -> None:
         """Belongs in a transaction."""
-        self._journal.set_note("marks", self.counts)
+        self._journal.notes.marks = self.counts

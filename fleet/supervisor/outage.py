@@ -1,9 +1,10 @@
 """Holding the fleet while the site or the network is down, and noticing when it is back."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from urllib.parse import urlsplit
 
+from fleet.store.notes import Outage
 from fleet.store.run import Run
 from fleet.supervisor.probe import Failure
 from fleet.supervisor.routes import Routes
@@ -16,25 +17,6 @@ MOST_SPEEDUP = 10
 """A rehearsal shortens the waits, but its faults last in real time."""
 
 
-@dataclass(frozen=True, slots=True)
-class Outage:
-    """The journal's note. `cause` is None while all is well, and `url` is probed beside robots.txt until it is.
-
-    `proven` probes have passed before; `ignored` ones are taken to fail only because they are no browser.
-    """
-
-    cause: str | None = None
-    since: float = 0.0
-    until: float = 0.0
-    wait_s: float = 0.0
-    url: str | None = None
-    failed_probes: int = 0
-    failed_steps: int = 0
-    failing: list[str] = field(default_factory=list)
-    proven: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
-
-
 class OutageWatch:
     def __init__(self, run: Run, routes: Routes, now: Callable[[], float]) -> None:
         self._journal, self._routes, self._now = run.journal, routes, now
@@ -42,7 +24,7 @@ class OutageWatch:
 
     @property
     def state(self) -> Outage:
-        return Outage(**self._journal.note("outage", {}))
+        return self._journal.notes.outage
 
     async def check(self, puppets: Sequence[str]) -> Outage | None:
         """The outage, if these puppets may not go to the site now. Probes, unless it is still time to wait."""
@@ -73,8 +55,7 @@ class OutageWatch:
     def put_off(self, trouble: Trouble) -> None:
         """Belongs in the transaction that puts the step off."""
         state = replace(self.state, failed_probes=self.state.failed_probes + 1)
-        state = self._waiting(state, trouble.cause, probe_wait_s(state.failed_probes), trouble.retry_after_s)
-        self._journal.set_note("outage", asdict(state))
+        self._save(self._waiting(state, trouble.cause, probe_wait_s(state.failed_probes), trouble.retry_after_s))
 
     def step_ended(self, trouble: Trouble | None) -> None:
         """Belongs in the transaction that ends the step."""
@@ -85,7 +66,7 @@ class OutageWatch:
             url = address._replace(query="", fragment="").geturl() if address.query else None
             state = replace(state, failed_steps=state.failed_steps + 1, url=url, ignored=[])
             state = self._waiting(state, trouble.cause, step_wait_s(state.failed_steps), trouble.retry_after_s)
-        self._journal.set_note("outage", asdict(state if trouble else replace(state, failed_steps=0)))
+        self._save(state if trouble else replace(state, failed_steps=0))
 
     def overrule(self) -> None:
         """A person says that the site is up: the wait ends, and what fails now is ignored until it passes again."""
@@ -104,4 +85,4 @@ class OutageWatch:
 
     def _save(self, state: Outage) -> None:
         if state != self.state:
-            self._journal.record(self._now(), outage=asdict(state))
+            self._journal.notes.outage = state

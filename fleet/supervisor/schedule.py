@@ -5,13 +5,13 @@ from datetime import date, timedelta
 
 from fleet.plan.steps import Step
 from fleet.plan.timetable import Timetable
+from fleet.store import queries
 from fleet.store.journal import Event
 from fleet.store.run import Run
 
 LATE_S = 60
 POSTPONE_S = 12 * 3600
 """From then on, the next day's time of day is the nearer."""
-_WAS_LATE = "SELECT 1 FROM events WHERE kind = 'late_slot' AND step = ?"
 
 
 class Schedule:
@@ -25,12 +25,14 @@ class Schedule:
     def end_of_wait(self, step: Step, before: Step | None) -> float:
         """0 once the pause before the step is over. A rehearsal skips it, as it does the idle hours."""
         journal, now = self._journal, self._now()
-        if not step.wait_s or journal.note("waited_for") == step.id:
+        if not step.wait_s or journal.notes.waited_for == step.id:
             return 0
-        left_s = ((before and journal.last_end(before.id)) or self._run.manifest.created) + step.wait_s - now
+        ends = [task.ended_at for task in queries.ended_tasks(journal, before.id)] if before else []
+        left_s = max(ends, default=self._run.manifest.created) + step.wait_s - now
         if left_s > 0 and not self._run.manifest.simulated:
-            return float(now + left_s)
-        journal.record(now, waited_for=step.id, skipped_s=journal.note("skipped_s", 0.0) + max(left_s, 0))
+            return now + left_s
+        with journal.recording(now) as notes:
+            notes.waited_for, notes.skipped_s = step.id, notes.skipped_s + max(left_s, 0)
         return 0
 
     def start(self, step: Step) -> float:
@@ -38,7 +40,7 @@ class Schedule:
         if step.at is None:
             return 0
         journal, now = self._journal, self._now()
-        skipped_s: float = journal.note("skipped_s", 0.0)
+        skipped_s = journal.notes.skipped_s
         start = (self._timetable.start(step, self._first_day()) or 0) - skipped_s
         held_s = self._held_s()
         pushed = held_s and self._day_openers[step.wave, step.day] == step.id and now - start > POSTPONE_S
@@ -48,16 +50,18 @@ class Schedule:
             while (self._timetable.start(step, first_day) or 0) - skipped_s < now:
                 first_day += timedelta(days=1)
             detail = f"{'after a hold, ' * bool(pushed)}day {step.day} is {first_day + timedelta(days=step.day - 1)}"
-            journal.record(now, Event("postponed", detail, step=step.id), first_day=first_day.isoformat())
+            with journal.recording(now, Event("postponed", detail, step=step.id)) as notes:
+                notes.first_day = first_day
             return self.start(step)
         if held_s and start > now:
-            journal.record(now, held_s=0.0, held_since=None)
+            with journal.recording(now) as notes:
+                notes.held_s, notes.held_since = 0.0, None
         if self._run.manifest.simulated and start > now:
-            journal.record(now, skipped_s=skipped_s + start - now)
+            journal.notes.skipped_s += start - now
             return 0
-        if now - start > LATE_S and not journal.rows(_WAS_LATE, step.id):
+        if now - start > LATE_S and all(event.step != step.id for event in journal.events("late_slot")):
             detail = f"{now - start:.0f} s late; policy: {self._run.experiment.policy.missed_slot}"
-            journal.record(now, Event("late_slot", detail, step=step.id))
+            journal.add_events(now, [Event("late_slot", detail, step=step.id)])
         return start
 
     def out_of_time(self, step: Step, earliest: float, slot_begun: bool) -> bool:
@@ -65,21 +69,21 @@ class Schedule:
         if rules.missed_slot == "wait" or not self._timetable.runs_out(step):
             return False
         end = self._timetable.end(step, self._first_day())
-        study_time = earliest + journal.note("skipped_s", 0.0) - self._held_s()
+        study_time = earliest + journal.notes.skipped_s - self._held_s()
         return end is not None and study_time > end + slot_begun * rules.late_s
 
     def note_hold(self, on_hold: bool) -> None:
         """Belongs in the transaction that begins or ends a hold."""
-        self._journal.set_note("held_s", self._held_s())
-        self._journal.set_note("held_since", self._now() if on_hold else None)
+        self._journal.notes.held_s = self._held_s()
+        self._journal.notes.held_since = self._now() if on_hold else None
 
     def _held_s(self) -> float:
         """Since the fleet was last on time."""
-        since = self._journal.note("held_since")
-        return float(self._journal.note("held_s", 0.0) + (max(0.0, self._now() - since) if since else 0.0))
+        since = self._journal.notes.held_since
+        return self._journal.notes.held_s + (max(0.0, self._now() - since) if since else 0.0)
 
     def _first_day(self) -> date:
-        if (first := self._journal.note("first_day")) is None:
-            first = self._timetable.first_day(self._now() + self._journal.note("skipped_s", 0.0)).isoformat()
-            self._journal.record(self._now(), first_day=first)
-        return date.fromisoformat(first)
+        notes = self._journal.notes
+        if (first := notes.first_day) is None:
+            notes.first_day = first = self._timetable.first_day(self._now() + notes.skipped_s)
+        return first

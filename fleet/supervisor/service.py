@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import resource
-import sqlite3
 import time
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,7 +14,9 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from fleet.engines import open_engine
 from fleet.sites import find_site
+from fleet.store.database import DAMAGED
 from fleet.store.journal import Event
+from fleet.store.notes import Doing
 from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.supervisor import finish
@@ -64,7 +65,7 @@ class Service:
         # The heartbeat also catches a clock that was set, or a machine that slept, during a long wait.
         self._scheduler.add_job(self._wake, "interval", seconds=HEARTBEAT_S)
         self._scheduler.start()
-        while self.run.journal.note("verdict") is None:
+        while self.run.journal.notes.verdict is None:
             self._due.clear()
             try:
                 wake_at = await self._work()
@@ -104,10 +105,10 @@ class Service:
         with run.journal.transaction():
             if run.journal.begun():
                 run.journal.add_events(time.time(), [Event("supervisor_restarted", "; ".join(changed))])
-            run.journal.set_note("stand_in", target.stand_in)
+            run.journal.notes.stand_in = target.stand_in
         run.update_manifest(versions=before | versions)
 
     def _note_failure(self, error: Exception) -> None:
         self._routes.target = None  # The stand-in may have gone down with the rest.
-        with contextlib.suppress(sqlite3.Error), self.run.journal.transaction():
-            self.run.journal.set_note("doing", {"state": "failing", "why": f"trying again after: {error}"})
+        with contextlib.suppress(*DAMAGED):
+            self.run.journal.notes.doing = Doing(state="failing", why=f"trying again after: {error}")

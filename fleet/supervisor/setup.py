@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fleet.page import Outcome
 from fleet.plan.steps import Step
+from fleet.store import queries
 from fleet.store.journal import Journal
 
 
@@ -14,8 +14,7 @@ def step_again(journal: Journal, ended: Sequence[Step], absent: Sequence[str]) -
     setup = list(itertools.takewhile(lambda step: step.day == 0, reversed(ended)))[::-1]
     for planned in (step for step in setup if "again" not in step.facts):
         tries = [step for step in setup if step.facts.get("again", step.id) == planned.id]
-        results = (journal.rows("SELECT puppet, outcome FROM results WHERE step = ?", step.id) for step in tries)
-        done = {puppet for rows in results for puppet, outcome in rows if Outcome(outcome).usable}
+        done = {task.puppet for step in tries for task in queries.ended_tasks(journal, step.id) if task.outcome.usable}
         if tasks := tuple(task for task in planned.tasks if task.puppet not in (*done, *absent)):
             facts = {**planned.facts, "again": planned.id}
             return replace(planned, id=f"{planned.id}-again{len(tries)}", tasks=tasks, facts=facts)

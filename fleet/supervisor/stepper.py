@@ -45,8 +45,8 @@ class Stepper:
 
         Gives None if the step is put off, because nothing of it could reach the site.
         """
-        journal, absent = self._journal, self._journal.note("absent", {})
-        numbers, put_off = journal.attempts(step.id), journal.note("put_off") == step.id
+        journal, absent = self._journal, self._journal.notes.absent
+        numbers, put_off = journal.attempts(step.id), journal.notes.put_off == step.id
         tasks, excused = [], {}
         planned, idle = with_choices(self._run, self._site, step)
         for task in planned:
@@ -57,7 +57,7 @@ class Stepper:
             else:
                 tasks.append(task)
         with journal.transaction():
-            journal.set_note("put_off", None)
+            journal.notes.put_off = None
             for name in (task.puppet for task in tasks if task.puppet not in numbers):
                 journal.add_attempt(step.id, name, 1, self._now())
 
@@ -86,7 +86,7 @@ class Stepper:
         # Setting up that an outage spoilt is done again after the hold, and needs no person.
         judged = {} if trouble and step.day == 0 else pages
         ruling = policy.rule(rules, puppets, step, judged, absent, barrier.stragglers, lost)
-        failures = policy.judge_watches(ruling, rules, step, pages, journal.note("failed_watches", {}))
+        failures = policy.judge_watches(ruling, rules, step, pages, journal.notes.failed_watches)
         with journal.transaction():
             for name, page in excused.items():
                 journal.set_result(step.id, name, page, (), None, now)
@@ -99,9 +99,9 @@ class Stepper:
             if trouble or any(record.sent for record in records):
                 self._outages.step_ended(trouble)
             if ruling.pause:
-                journal.set_note("paused", ruling.pause)
-            journal.set_note("absent", ruling.absent)
-            journal.set_note("failed_watches", failures)
+                journal.notes.paused = ruling.pause
+            journal.notes.absent = ruling.absent
+            journal.notes.failed_watches = failures
             locations.note(journal, self._pool.pairs, records, step.id, now)
             locations.note_refused_hosts(journal, ledgers)
             limits.count(self._run, step, ledgers)
@@ -119,13 +119,12 @@ class Stepper:
             trouble = Trouble("most puppets cannot be started")
         elif not (trouble := trouble or await self._explain(undone[0].task.puppet, Report(), undone[0].ledger)):
             return False
-        with self._journal.transaction():
+        with self._journal.recording(self._now(), Event("put_off", trouble.cause, step=step.id)):
             for runner in undone:
                 if runner.lost != UNREACHABLE:
                     self._journal.add_attempt(step.id, runner.task.puppet, runner.number + 1, self._now())
-            self._journal.set_note("put_off", step.id)
-            self._journal.set_note("spared", {step.id: {runner.task.puppet: runner.number for runner in undone}})
-            self._journal.add_events(self._now(), [Event("put_off", trouble.cause, step=step.id)])
+            self._journal.notes.put_off = step.id
+            self._journal.notes.spared = {step.id: {runner.task.puppet: runner.number for runner in undone}}
             limits.count(self._run, step, {runner.task.puppet: runner.ledger for runner in runners})
             self._outages.put_off(trouble)
         return True
@@ -135,12 +134,11 @@ class Stepper:
             return Trouble(f"{name} has reached its limits")
         return await self._outages.explain(name, report, ledger)
 
-    async def drain(self, names: Iterable[str], label: str) -> None:
+    async def drain(self, names: Iterable[str]) -> None:
         """Store what pages have sent since their last step."""
         spools = await self._spools(names)
         if warc := b"".join(spool.warc for spool in spools.values()):
-            count = self._journal.value("SELECT count(*) FROM captures")
-            capture = self._write(f"captures/{label}-{count}.warc.zst", warc, spools)
+            capture = self._write(f"captures/last-{len(self._journal.captures())}.warc.zst", warc, spools)
             with self._journal.transaction():
                 self._enter(capture, spools)
             await self._forget(spools, {})
@@ -149,16 +147,15 @@ class Stepper:
         self, step: Step, tasks: Sequence[Task], numbers: Mapping[str, int], gap_s: float, may_send: bool
     ) -> tuple[list[TaskRunner], Barrier]:
         def retry(name: str, number: int, cause: str) -> None:
-            with self._journal.transaction():
+            with self._journal.recording(self._now(), Event("retry", cause, name, step.id)):
                 self._journal.add_attempt(step.id, name, number, self._now())
-                self._journal.add_events(self._now(), [Event("retry", cause, name, step.id)])
 
         rules = self._run.experiment.policy
         patience_s = rules.patience_s
         on_site = (task for task in tasks if task.action not in AGENT_ACTIONS)
         keys = {task.puppet: self._site.key_request(task, self._settings[task.puppet]) for task in on_site}
         barrier = Barrier((name for name, key in keys.items() if key), patience_s, self._now)
-        runners, spared = [], self._journal.note("spared", {}).get(step.id, {})
+        runners, spared = [], self._journal.notes.spared.get(step.id, {})
         for task in tasks:
             key = keys.get(task.puppet)
             arming = Arming(step.id, step.slot, key.pattern if key else None, step.query, gap_s)
@@ -175,7 +172,7 @@ class Stepper:
 
     async def _spools(self, names: Iterable[str]) -> dict[str, Spooled]:
         """A sidecar that dies just now is restarted: its responses may be all there is of a page."""
-        cursors = self._journal.note("cursors", {})
+        cursors = self._journal.notes.cursors
 
         async def pull(name: str) -> Spooled:
             cursor, parts = cursors.get(name, 0), []
@@ -214,8 +211,7 @@ class Stepper:
     def _enter(self, capture: Capture | None, spools: Mapping[str, Spooled]) -> None:
         if capture:
             self._journal.add_capture(capture, self._now())
-        cursors = self._journal.note("cursors", {}) | {name: spool.cursor for name, spool in spools.items()}
-        self._journal.set_note("cursors", cursors)
+        self._journal.notes.cursors |= {name: spool.cursor for name, spool in spools.items()}
 
     async def _forget(self, spools: Mapping[str, Spooled], attempts: Mapping[str, str]) -> None:
         async def forget(name: str) -> None:

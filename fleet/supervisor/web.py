@@ -11,7 +11,6 @@ from aiohttp.typedefs import Handler
 from prometheus_client import generate_latest
 
 from fleet.errors import UserError
-from fleet.monitoring.heartbeat import keep_calling
 from fleet.monitoring.metrics import RunMetrics
 from fleet.monitoring.pages import Pages
 from fleet.monitoring.reader import Reader
@@ -43,16 +42,13 @@ async def serving(service: Service, listen: str) -> AsyncIterator[str]:
         _app(service, reader, memory), access_log=None, handler_cancellation=True, shutdown_timeout=1
     )
     await runner.setup()
-    chores = [asyncio.create_task(_sample_memory(service, memory))]
-    if service.run.manifest.engine == "local" and (url := service.private.routes(service.run.experiment).heartbeat):
-        chores.append(asyncio.create_task(keep_calling(url, lambda: service.heartbeat)))
+    sampling = asyncio.create_task(_sample_memory(service, memory))
     try:
         host, _, port = listen.rpartition(":")
         await web.TCPSite(runner, host, int(port)).start()
         yield f"http://{host}:{runner.addresses[0][1]}"
     finally:
-        for chore in chores:
-            chore.cancel()
+        sampling.cancel()
         await runner.cleanup()
         reader.close()
 

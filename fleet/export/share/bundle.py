@@ -14,6 +14,7 @@ from fleet.export.share.cleaning import Cleaner, Telltales, gather
 from fleet.export.traffic.entries import Stored, stored
 from fleet.home import state_folder
 from fleet.sites import Site, find_site
+from fleet.store import items, queries
 from fleet.store.captures import write_capture
 from fleet.store.private import Private, private_folder
 from fleet.store.run import Run
@@ -33,7 +34,6 @@ shows of an account (a place of delivery, its history) are still there. Read a s
 the accounts out. An account's name is also gone from titles that hold the same word.
 """
 _PATH = re.compile(r"""(?<![\w:/.])/(?:[^\s/'"]+/)+[^\s'"]*""")
-_ADDRESSES = "SELECT json_extract(facts, '$.address') FROM results"
 
 _cleaner: Cleaner
 
@@ -71,11 +71,11 @@ def _gather_all(run: Run, site: Site, captures: list[Stored]) -> Telltales:
             telltales.values |= found.values
             telltales.words |= found.words
     # A cookie may hold the last query, sort order or item, and those are the study's data.
-    design = run.experiment.model_dump_json(include={"search", "tree", "factors", "controls"})
-    shown = {row[0] for row in run.journal.rows("SELECT DISTINCT item FROM items")}
+    design = run.experiment.model_dump_json(include={"search", "tree", "phases", "lists", "factors", "controls"})
+    shown = set(items.shown(run.journal))
     telltales.values = {value for value in telltales.values - shown if value not in design}
     telltales.values |= {str(value) for value in _private_values(run) if value}
-    telltales.words |= {row[0] for row in run.journal.rows(_ADDRESSES) if row[0]}
+    telltales.words |= queries.public_addresses(run.journal)
     return telltales
 
 

@@ -1,7 +1,6 @@
 """The WARC records of a run's captures, read one at a time and written again."""
 
 import hashlib
-import json
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -90,13 +89,13 @@ class Stored:
 
 def stored(run: Run, wanted: Callable[[list[str]], bool] = lambda _: True, follow: bool = False) -> Iterator[Stored]:
     """The captures whose steps are `wanted`. With `follow`: the latest, then each new one until the run is over."""
-    seen = run.journal.value("SELECT coalesce(max(rowid), 1) - 1 FROM captures") if follow else 0
+    seen = max(len(run.journal.captures()) - 1, 0) if follow else 0
     while True:
         last_round = not follow or run.finished
-        for row in run.journal.rows("SELECT rowid, * FROM captures WHERE rowid > ? ORDER BY rowid", seen):
-            seen = row["rowid"]
-            if wanted(json.loads(row["steps"])):
-                yield Stored(run.folder, row["path"], row["sha256"])
+        for capture in run.journal.captures(skip=seen):
+            seen += 1
+            if wanted(list(capture.steps)):
+                yield Stored(run.folder, capture.path, capture.sha256)
         if last_round:
             return
         time.sleep(POLL_S)  # The supervisor is another process, perhaps in a container, and gives no signal.

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from fleet.errors import UserError
 from fleet.export.traffic.entries import Entry, Stored, stored
+from fleet.store import queries
 from fleet.store.run import Run
 
 SHORT_ID = 8
@@ -106,7 +107,7 @@ class Selection:
     def check(self, run: Run) -> None:
         """A mistyped name is refused, since an empty list would say that there was no such traffic."""
         puppets = [puppet.name for puppet in run.manifest.puppets]
-        steps = [row[0] for row in run.journal.rows("SELECT id FROM steps ORDER BY seq")]
+        steps = [step.id for step in queries.outline(run.journal)]
         for kind, patterns, names in (("puppet", self.puppets, puppets), ("step", self.steps, steps)):
             for pattern in patterns:
                 if not any(_named(name, [pattern]) for name in names):

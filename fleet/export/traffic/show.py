@@ -11,13 +11,10 @@ from fleet.errors import UserError
 from fleet.export.traffic.entries import stored
 from fleet.export.traffic.flows import Flow, Selection, select
 from fleet.export.traffic.text import in_full, inert, one_line
+from fleet.store import queries
 from fleet.store.run import Run
 
 _ID = re.compile(r"(?P<step>[\w.-]+)/(?P<puppet>\w+)(/(?P<flow>[0-9a-f-]{8,36}))?|(?P<uuid>[0-9a-f-]{8,36})")
-_RESULT = """
-    SELECT action, args, outcome, reason, ranked FROM tasks LEFT JOIN results USING (step, puppet)
-    WHERE step = ? AND puppet = ?
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +40,12 @@ def find(run: Run, name: str) -> Found:
 
 def _page(run: Run, step: str, puppet: str, selection: Selection) -> Found:
     flows = list(select(run, selection))
-    if not (rows := run.journal.rows(_RESULT, step, puppet)):
-        raise UserError(f"{run.folder}: {puppet} has no task in the step {step}")
-    action, args, outcome, reason, ranked = rows[0]
-    if outcome is None:
+    if not (ended := queries.ended_tasks(run.journal, step)):
         raise UserError(f"{run.folder}: the step {step} has not been stored yet")
-    task = f"{action} {json.dumps(json.loads(args), ensure_ascii=False)}"
-    heading = f"{step}/{puppet}: {task}\nOutcome: {outcome}{f' ({reason})' if reason else ''}, {ranked} ranked items"
+    if not (task := next((task for task in ended if task.puppet == puppet), None)):
+        raise UserError(f"{run.folder}: {puppet} has no task in the step {step}")
+    heading = f"{step}/{puppet}: {task.action} {json.dumps(task.args, ensure_ascii=False)}\nOutcome: {task.outcome}"
+    heading += f"{f' ({task.reason})' if task.reason else ''}, {task.ranked} ranked items"
     pages, files = 0, {}
     for capture in stored(run, selection.needs):
         for entry in capture.entries():

@@ -60,7 +60,7 @@ def test_a_run_that_has_gone_past_its_backup_keeps_its_data_and_takes_only_the_p
     with Run(study.folder, writable=True) as run:
         steps = run.plan.steps
         run.journal.add_attempt(steps[7].id, "p01", 1, 0)
-        run.journal.record(0, absent={"p01": "profile_lost", "p02": "blocked"})
+        run.journal.notes.absent = {"p01": "profile_lost", "p02": "blocked"}
     with pytest.raises(UserError, match="has gone past this backup"):
         put_back(file, tmp_path / "new", "none")
     with pytest.raises(UserError, match="--yes"):

@@ -35,7 +35,7 @@ def test_an_account_is_exchanged_only_if_its_puppet_could_not_sign_in(study):
     with pytest.raises(UserError, match="is the account of p01"):
         study.up(amend="another account")
     with Run(study.folder, writable=True) as run:
-        run.journal.record(0, absent={"p01": "setup_failed"})
+        run.journal.notes.absent = {"p01": "setup_failed"}
     study.up(amend="the address was mistyped")
     assert Private.load(study.state).accounts["p01"]["email"] == "c@example.org"
 

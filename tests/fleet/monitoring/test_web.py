@@ -6,6 +6,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from fleet.page import Item, ItemList, Outcome, Page
+from fleet.store import queries
 from fleet.wire.link import LinkDown
 from fleet.wire.pair import Pair
 
@@ -121,7 +122,7 @@ async def test_a_hold_is_shown_and_resume_ends_a_wait_for_the_site(make_world, w
     world.time = world.run.journal.note("doing")["until"]
     world.break_site(503, 3600, only="probe")
     await world.supervisor.advance()
-    world.run.journal.record(world.time, refused_hosts={"<b>.example": ["p01"]})
+    world.run.journal.notes.refused_hosts = {"<b>.example": ["p01"]}
 
     metrics, (_, page) = await watched.metrics(), await watched.get(f"{watched.look}/")
     assert (metrics["fleet_held", "site"], metrics["fleet_held", "disk"], metrics["fleet_refused_hosts",]) == (1, 0, 1)
@@ -149,4 +150,4 @@ async def test_setting_up_again_is_counted_and_the_hand_over_is_known(make_world
 
     metrics = await watched.metrics()
     assert metrics["fleet_steps_total",] == metrics["fleet_steps_planned",] > planned
-    assert world.run.journal.hand_overs() == [("p02", lent_at, lent_at + 60)]
+    assert queries.hand_overs(world.run.journal) == [("p02", lent_at, lent_at + 60)]

@@ -69,7 +69,12 @@ def test_the_traffic_and_the_wait_overrule_any_site(page, answers, ending, expec
 
 def test_a_videos_failed_follow_up_is_left_to_the_site():
     evidence = Evidence(responses=(answer(), answer(500, role="follow")))
-    assert read_evidence(Reads(TWO), Task("p01", "node", {"width": 2}, "node"), Settings(), evidence) == TWO
+    assert (
+        read_evidence(
+            Reads(TWO), Task("p01", "node", {"width": 2, "watch": {"seconds": 1}}, "node"), Settings(), evidence
+        )
+        == TWO
+    )
 
 
 def test_setup_that_was_done_already_needs_no_request():

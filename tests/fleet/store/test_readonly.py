@@ -14,7 +14,7 @@ def half_written(tmp_path, monkeypatch):
     monkeypatch.setattr(readonly, "WRITE_S", 0.05)
     path = tmp_path / "journal.sqlite"
     with closing(Journal(path, writable=True)) as journal:
-        journal.record(0, Event("first"))
+        journal.add_events(0, [Event("first")])
     with closing(sqlite3.connect(f"{path.as_uri()}?nolock=1", uri=True, isolation_level=None)) as writer:
         writer.execute("PRAGMA cache_size = 1")  # So that the transaction reaches the file.
         writer.execute("BEGIN")

@@ -1,0 +1,50 @@
+"""What the fleet asks the journal about the items that pages showed."""
+
+import json
+
+from fleet.plan.choice import Card
+from fleet.store.journal import Journal
+
+
+def shown(journal: Journal) -> list[str]:
+    return journal.column("SELECT DISTINCT item FROM items ORDER BY 1")
+
+
+def ranked(journal: Journal, observation: str | None = None, top: int | None = None) -> list[str]:
+    """Those that any page ranked; or only the pages recorded under this name, and down to this rank."""
+    where = "rank <= coalesce(?2, rank) AND (?1 IS NULL OR observation = ?1)"
+    sql = f"SELECT DISTINCT item FROM items JOIN tasks USING (step, puppet) WHERE {where}"
+    return journal.column(sql, observation, top)
+
+
+def chosen(journal: Journal, puppet: str) -> list[str]:
+    """In steps that have ended."""
+    sql = "SELECT DISTINCT json_extract(candidates, '$[0][1]') FROM choices JOIN results USING (step, puppet)"
+    return list(filter(None, journal.column(f"{sql} WHERE puppet = ?", puppet)))
+
+
+def cards(journal: Journal, step: str, puppet: str) -> list[Card]:
+    rows = journal.rows(
+        "SELECT fields, item, rank, position, heading, title, sponsored, kind FROM items"
+        " WHERE step = ? AND puppet = ? ORDER BY component, position",
+        step, puppet,
+    )  # fmt: skip
+    return [json.loads(card.pop("fields")) | card | {"sponsored": bool(card["sponsored"])} for card in map(dict, rows)]
+
+
+def titles(journal: Journal) -> list[tuple[str, str | None, str | None]]:
+    """Each (item, title, channel) that a list showed, the longest titles last."""
+    sql = "SELECT item, title, json_extract(fields, '$.channel') FROM items GROUP BY 1, 2, 3 ORDER BY length(title)"
+    return journal.tuples(sql)[1]
+
+
+def descriptions(journal: Journal) -> list[tuple[str, str | None, str | None]]:
+    """Each (item, title, description) that an item's own page showed."""
+    pages = map(json.loads, journal.column("SELECT facts FROM results WHERE outcome = 'ok'"))
+    return [(page.get("item") or page.get("video"), page.get("title"), page.get("description")) for page in pages]
+
+
+def pictures(journal: Journal) -> list[tuple[str, str | None, str]]:
+    """Each (item, its picture's address, capture) in which a list showed it."""
+    sql = "SELECT DISTINCT item, json_extract(fields, '$.image'), capture FROM items JOIN results USING (step, puppet)"
+    return journal.tuples(f"{sql} WHERE capture NOT NULL")[1]
