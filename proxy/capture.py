@@ -11,11 +11,11 @@ from mitmproxy import http
 from proxy import elapsed
 from proxy.bodies import BODY_LIMIT
 from proxy.guard import Guard, Refusal
-from proxy.ledger import Departure, Ledger
 from proxy.metrics import Metrics
 from proxy.pins import MISDIRECTED
 from proxy.records import Cut, Filing, Recorder, is_event_stream, url_of
-from proxy.store import Store
+from proxy.store.database import Store
+from proxy.store.ledger import Departure, Ledger
 from proxy.upstream import Delivery
 
 MEDIA_TYPES = ("video/", "audio/")

@@ -13,10 +13,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from proxy import elapsed, heap
 from proxy.hold import Hold
-from proxy.ledger import Arming, Ledger
 from proxy.metrics import Metrics
 from proxy.pins import Dialer, Pins
-from proxy.store import Store
+from proxy.store.database import Store
+from proxy.store.ledger import Arming, Ledger
 
 
 class Control:

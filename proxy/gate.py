@@ -11,11 +11,11 @@ from proxy import elapsed
 from proxy.capture import Capture
 from proxy.guard import Guard, Refusal
 from proxy.hold import Hold
-from proxy.ledger import Departure, Ledger
 from proxy.metrics import Metrics
 from proxy.records import Filing, Recorder
 from proxy.refusal_page import refusal_page
-from proxy.store import Store
+from proxy.store.database import Store
+from proxy.store.ledger import Departure, Ledger
 from proxy.valve import Valve
 
 

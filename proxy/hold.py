@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from proxy import elapsed
 from proxy.guard import Refusal
-from proxy.ledger import Arming, Ledger
+from proxy.store.ledger import Arming, Ledger
 
 SILENCE_S = 30.0
 PREPARE_S = 0.25

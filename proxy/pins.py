@@ -13,7 +13,7 @@ from mitmproxy.tls import TlsData
 
 from proxy.config import Config, split_address
 from proxy.guard import Guard
-from proxy.store import Store
+from proxy.store.database import Store
 from proxy.valve import Valve, ValvedTransport
 
 CONNECT_S = 15.0

@@ -15,8 +15,8 @@ from warcio.warcwriter import BufferWARCWriter
 
 from proxy import bodies
 from proxy.guard import WEB_PORTS
-from proxy.ledger import Role
 from proxy.scrub import Scrubber
+from proxy.store.ledger import Role
 
 DROPPED_HEADERS = {"content-encoding", "transfer-encoding", "proxy-authorization"}
 URL_HEADERS = {"referer", "location"}

@@ -20,13 +20,13 @@ from proxy.control import Control
 from proxy.gate import Gate
 from proxy.guard import Guard
 from proxy.hold import Hold
-from proxy.ledger import Ledger
 from proxy.metrics import Metrics
 from proxy.pins import Dialer, Pins
 from proxy.records import Recorder
 from proxy.relay import start_relay
 from proxy.scrub import Scrubber, log_without_secrets
-from proxy.store import Store
+from proxy.store.database import Store
+from proxy.store.ledger import Ledger
 from proxy.trust import trusted_authorities
 from proxy.upstream import extend_mitmproxy
 from proxy.valve import Valve

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from fleet.wire.target import Target
 from proxy import bodies, hold
 from proxy.guard import Guard, Refusal
-from proxy.ledger import Ledger
 from proxy.pins import Pins
 from proxy.scrub import Scrubber
-from proxy.store import Store
+from proxy.store.database import Store
+from proxy.store.ledger import Ledger
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 from proxy import elapsed
 from proxy.guard import Refusal
-from proxy.ledger import Arming, Departure, Ledger
-from proxy.store import Store
+from proxy.store.database import Store
+from proxy.store.ledger import Arming, Departure, Ledger
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from proxy import elapsed
 from proxy.guard import Refusal
-from proxy.store import Store
+from proxy.store.database import Store
 
 Role = Literal["key", "follow"]
 

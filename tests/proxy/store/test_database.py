@@ -1,6 +1,6 @@
 import time
 
-from proxy.store import Store
+from proxy.store.database import Store
 
 
 def test_a_spool_that_moves_to_a_slower_clock_loses_nothing(tmp_path, monkeypatch):
