@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from fleet.deploy import fleets
-from fleet.store.private import private_folder
-from fleet.store.run import MANIFEST, read_manifest
+from fleet.deploy.deployments import deployment_of
+from fleet.store.run import MANIFEST
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -62,5 +61,4 @@ def study_files(tmp_path):
 
     yield write
     if (run / MANIFEST).exists():
-        manifest = read_manifest(run)
-        fleets.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
+        deployment_of(run).down(purge=True)

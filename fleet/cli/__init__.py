@@ -6,7 +6,6 @@ import sys
 
 import typer
 
-from fleet.deploy.clusters import catch_up
 from fleet.errors import UserError
 
 
@@ -27,19 +26,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main() -> None:
     try:
-        command = sys.argv[1] if len(sys.argv) > 1 else None
-        if command not in (
-            None,
-            "up",
-            "down",
-            "backup",
-            "status",
-            "login",
-            "pause",
-            "resume",
-        ):  # These see to it themselves.
-            catch_up(sys.argv[1], sys.argv[2:])
-        build_app(command)(prog_name="fleet")
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="fleet")
     except (UserError, OSError) as error:
         print(f"fleet: {error}", file=sys.stderr)
         sys.exit(2)

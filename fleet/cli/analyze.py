@@ -6,9 +6,13 @@ from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import fetched
+
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders, finished or not.")],
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Run folders, finished or not.", callback=fetched)
+    ],
     out: Annotated[
         Path | None, typer.Option(help="The report's folder: RUN/report, or RUN/report-pooled for several runs.")
     ] = None,

@@ -11,11 +11,12 @@ from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import RunFolder
 from fleet.errors import UserError
 
 
 def command(
-    run: Annotated[Path, typer.Argument(help="The run folder.")],
+    run: RunFolder,
     browser: Annotated[bool, typer.Option("--browser", help="Load each page, even if there is a key.")] = False,
     engine: Annotated[str | None, typer.Option(help="docker or local, for the spare puppet.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
@@ -29,8 +30,9 @@ def command(
     from rich.progress import Progress
 
     from fleet.agent.throwaway import Fence
-    from fleet.deploy import fleets
+    from fleet.deploy.deployments import choose_engine, deployment, deployment_class
     from fleet.deploy.readiness import read_authority
+    from fleet.deploy.started import Started
     from fleet.doctor.target import live_target
     from fleet.engines import open_engine
     from fleet.enrichment.details import enrich
@@ -55,12 +57,10 @@ def command(
             )
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="audit-fleet-")))
         if not key:
-            if engine == "kubernetes":
+            if engine and deployment_class(engine).in_cluster:
                 raise UserError("--engine: the spare puppet runs on this machine, so give docker or local")
-            kind, name = fleets.choose_engine(engine, console.out), f"enrich-{secrets.token_hex(4)}"
-            if live and kind == "local" and not engine:
-                raise UserError("live pages need Docker to fence the puppet in; `--engine local` runs without that")
-            stack.callback(fleets.down, kind, name, folder, purge=True)
+            kind, name = choose_engine(engine, console.out, live), f"enrich-{secrets.token_hex(4)}"
+            stack.callback(deployment(Started(name, kind, folder, folder)).down, purge=True)
             pairs = open_engine(kind, name, folder, folder, live)
             spare = Fence(pairs, 0, experiment, secrets.token_urlsafe(), new_authority())
         if live:

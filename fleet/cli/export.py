@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import RunFolder
+
 
 class Format(StrEnum):
     CSV = "csv"
@@ -13,7 +15,7 @@ class Format(StrEnum):
 
 
 def command(
-    run: Annotated[Path, typer.Argument(help="A run folder, finished or not.")],
+    run: RunFolder,
     out: Annotated[
         Path | None, typer.Option(help="The folder to write to; RUN/export or RUN/shareable unless set.")
     ] = None,

@@ -1,13 +1,14 @@
 """fleet label"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import RunFolder
+
 
 def command(
-    run: Annotated[Path, typer.Argument(help="A run folder, finished or not.")],
+    run: RunFolder,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 8377,
     sample: Annotated[int, typer.Option(min=1, help="How many items the shared random sample has.")] = 100,
 ) -> None:

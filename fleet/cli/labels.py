@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fleet.cli._figures import figure, print_some, print_table
+from fleet.cli._runs import RunFolder, fetched
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -21,7 +22,6 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFLICTS_SHOWN = 20
 
 command = typer.Typer(no_args_is_help=True, help="Import, export, check and suggest a run's labels.")
-RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
@@ -36,7 +36,9 @@ def _book(folder: Path) -> "Book":
 @command.command("import")
 def import_(
     run: RunFolder,
-    source: Annotated[Path, typer.Argument(help="A table of item and label, or another run, such as the pilot.")],
+    source: Annotated[
+        Path, typer.Argument(help="A table of item and label, or another run, such as the pilot.", callback=fetched)
+    ],
     maps: Annotated[
         list[str] | None, typer.Option("--map", help="Translate another codebook: THEIRS=OURS,THEIRS=OURS,...")
     ] = None,

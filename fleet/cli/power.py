@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fleet.cli._figures import figure, print_table
+from fleet.cli._runs import fetched
 from fleet.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ def command(
         float | None,
         typer.Option(min=-100, max=100, help="Between two levels, in standard deviations of puppets; 1 unless set."),
     ] = None,
-    pilot: Annotated[Path | None, typer.Option(help="A run to take the effects and the noise from.")] = None,
+    pilot: Annotated[
+        Path | None, typer.Option(help="A run to take the effects and the noise from.", callback=fetched)
+    ] = None,
     alpha: Annotated[float, typer.Option(min=0.001, max=0.5, help="The level that a corrected p must reach.")] = 0.05,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,

@@ -3,8 +3,12 @@ from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import changeable
 
-def command(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")]) -> None:
+
+def command(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.", callback=changeable)],
+) -> None:
     """Rebuild a run's tables from its raw captures, with today's parsers. It also mends a damaged journal."""
     from fleet.integrity.reparse import reparse
 

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from fleet.cli._runs import RunFolder
+
 
 class _ListByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -19,7 +21,6 @@ command = typer.Typer(
     cls=_ListByDefault, no_args_is_help=True, help="List, show and export a run's raw traffic, during or after it."
 )
 
-RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")]
 Puppet = Annotated[list[str] | None, typer.Option(help="A puppet, such as p03. Filters may be repeated.")]
 Step = Annotated[list[str] | None, typer.Option(help="A step, or a pattern such as 'd02-q*'.")]
 Host = Annotated[list[str] | None, typer.Option(help="A host, or a pattern such as '*.example.com'.")]

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import fetched
 from fleet.errors import UserError
 
 
 def command(
     experiment: Annotated[str, typer.Argument(metavar="EXP", help="The experiment whose search.items is written.")],
-    pilot: Annotated[Path, typer.Argument(help="The run folder of its labelled pilot.")],
+    pilot: Annotated[Path, typer.Argument(help="The run folder of its labelled pilot.", callback=fetched)],
     replace: Annotated[bool, typer.Option("--replace", help="Replace treatments that already have items.")] = False,
 ) -> None:
     """Pick pro, neutral and anti as the most-rated items of each stance, and mix as the top of each, shuffled."""

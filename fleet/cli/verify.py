@@ -1,12 +1,13 @@
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fleet.cli._runs import RunFolder
+
 
 def command(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")],
+    run: RunFolder,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
     quick: Annotated[bool, typer.Option("--quick", help="Check hashes only, and parse no page again.")] = False,
 ) -> None:

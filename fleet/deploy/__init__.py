@@ -1,1 +1,1 @@
-"""The user's side of a run: keeping it to one fleet, and carrying it to another machine."""
+"""The user's side of a run: starting it, looking at it, stopping it, and carrying it to another machine."""

@@ -12,13 +12,14 @@ from pathlib import Path
 
 import urllib3
 
-from fleet.deploy import fleets, one_fleet
+from fleet.deploy import one_fleet
 from fleet.deploy.archive import HEADER, PROFILES, RUN, SECRETS, Archive, Header, Position, opened
 from fleet.deploy.client import Remote
-from fleet.deploy.profiles import File, Owner, Profiles, open_profiles
+from fleet.deploy.deployments import deployment_of
+from fleet.deploy.profiles import File, Owner, Profiles
 from fleet.deploy.started import Started
 from fleet.errors import UserError
-from fleet.store.private import Private, private_folder
+from fleet.store.private import Private
 from fleet.store.run import JOURNAL, Run
 
 STARTING_S = 60
@@ -27,17 +28,17 @@ STARTING_S = 60
 def backup(folder: Path, file: Path, stop: bool, say: Callable[[str], None]) -> Header:
     """With `stop`, the run ends here at the very step at which the backup will go on."""
     with Run(folder) as run:
-        manifest, state = run.manifest, private_folder(run.manifest.id).resolve()
-        profiles = open_profiles(manifest, state, say)
-        record = _check(run, state, file)
+        manifest, deployment = run.manifest, deployment_of(folder)
+        profiles, state = deployment.profiles(manifest, say), deployment.state
+        record = _check(run, Started.load(state) or deployment.record, file)
         with _replacing(file) as archive, ExitStack() as held:
-            if not run.finished and fleets.running(manifest.engine, manifest.id, state):
+            if not run.finished and deployment.running():
                 say("Waiting for the end of the step under way")
                 held.enter_context(_between_steps(run))
             else:
                 held.enter_context(ExitStack() if run.finished else run.claimed())
             if stop:
-                fleets.down(manifest.engine, manifest.id, state)
+                deployment.down()
             header = Header(
                 id=manifest.id, taken=time.time(), stopped=stop, folder=run.folder, state=state,
                 subnet=profiles.subnet(), position=Position.of(run.journal), marks=run.journal.notes.marks,
@@ -55,9 +56,8 @@ def backup(folder: Path, file: Path, stop: bool, say: Callable[[str], None]) -> 
         return header
 
 
-def _check(run: Run, state: Path, file: Path) -> Started:
-    Private.load(state)
-    record = Started.load(state) or Started(run.manifest.id, run.manifest.engine, run.folder, state)
+def _check(run: Run, record: Started, file: Path) -> Started:
+    Private.load(record.state)
     if record.folder != run.folder:
         raise UserError(f"{run.folder}: is a copy; the profiles belong to the run in {record.folder}")
     if not run.finished:

@@ -1,42 +1,39 @@
 """The host's side of `fleet status`, `login`, `pause` and `resume`: finding a run, and asking its services."""
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import urllib3
 
-from fleet.deploy import clusters, fleets
+from fleet.deploy.deployments import deployment_of
+from fleet.deploy.started import Started, recorded
 from fleet.errors import UserError
-from fleet.home import state_folder
 from fleet.monitoring.heartbeat import ALERT
 from fleet.monitoring.tokens import token
-from fleet.store.private import Private, private_folder
-from fleet.store.run import MANIFEST, Run, read_manifest
+from fleet.store.private import Private
+from fleet.store.run import MANIFEST, Run
 
 
 class Remote:
     """A run as seen from outside its supervisor."""
 
     def __init__(self, folder: Path) -> None:
-        manifest = read_manifest(folder.resolve())
-        self._state = private_folder(manifest.id)
+        self.deployment = deployment = deployment_of(folder.resolve())
         # A copy of a run folder has the id of the original, but not its supervisor.
-        original = _started().get(manifest.id) == folder.resolve()
-        self.unreachable = original and not clusters.refresh(self._state)
+        original = Started.load(deployment.state) == deployment.record
+        self.unreachable = original and not deployment.fetch()
         self.run, self.running = Run(folder), False
         if original and not self.unreachable:
             with suppress(OSError):  # With no Docker daemon, nothing runs.
-                self.running = fleets.running(manifest.engine, manifest.id, self._state)
-        self._services = fleets.addresses(manifest.engine, manifest.id, self._state) if self.running else {}
+                self.running = deployment.running()
+        self._services = deployment.addresses() if self.running else {}
 
     def addresses(self) -> dict[str, str]:
         found = {name: url for name, url in self._services.items() if name in ("grafana", "prometheus")}
         if self.running:
-            found["page"] = f"{self._services['supervisor']}/{token(Private.load(self._state), 'look')}/"
+            found["page"] = f"{self._services['supervisor']}/{token(Private.load(self.deployment.state), 'look')}/"
         return found
 
     def alerts(self) -> list[str] | None:
@@ -54,24 +51,25 @@ class Remote:
             raise UserError(f"{self.run.folder}: its cluster cannot be reached; the run may be going on")
         if not self.running:
             raise UserError(f"{self.run.folder}: its supervisor is not running; `fleet up` resumes the run")
-        return f"{self._services['supervisor']}/{token(Private.load(self._state), 'control')}/{path}"
+        return f"{self._services['supervisor']}/{token(Private.load(self.deployment.state), 'control')}/{path}"
 
-    def ask(self, command: str, **given: str | None) -> str:
+    def ask(self, command: str, **arguments: str | None) -> str:
         """The supervisor's answer, which may have to wait for the end of a step."""
         try:
             patience = urllib3.Timeout(connect=10, read=None)
-            answer = urllib3.request("POST", self.control_address(command), json=given, timeout=patience, retries=False)
+            address = self.control_address(command)
+            answer = urllib3.request("POST", address, json=arguments, timeout=patience, retries=False)
         except urllib3.exceptions.HTTPError as error:
             raise UserError(f"{self.run.folder}: its supervisor does not answer; it may still be starting") from error
         if answer.status != 200:
             raise UserError(answer.data.decode(errors="replace"))
-        clusters.refresh(self._state)
+        self.deployment.fetch()
         return answer.data.decode()
 
 
 def named(run: str) -> Remote:
     """By folder or id."""
-    return Remote(Path(run) if Path(run).exists() else _started().get(run, Path(run)))
+    return Remote(Path(run) if Path(run).exists() else next((r.folder for r in recorded() if r.id == run), Path(run)))
 
 
 def current() -> list[Remote]:
@@ -93,13 +91,8 @@ def under_way(run: str | None) -> Remote:
     return remotes[0]
 
 
-def _started() -> dict[str, Path]:
-    records: list[dict[str, Any]] = [json.loads(path.read_bytes()) for path in state_folder().glob("*/run.json")]
-    return {record["id"]: Path(record["folder"]) for record in records}
-
-
 def _readable() -> Iterator[Remote]:
-    for folder in set(_started().values()):
+    for folder in {record.folder for record in recorded()}:
         try:
             if (folder / MANIFEST).exists():
                 yield Remote(folder)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from fleet.deploy import fleets, started
-from fleet.deploy.clusters import DEPLOYED
+from fleet.deploy import deployments, started
+from fleet.deploy.deployments import deployment
 from fleet.deploy.started import Started
 from fleet.errors import UserError
 from fleet.home import state_folder
@@ -15,7 +15,7 @@ from fleet.store.run import MANIFEST, Run, read_manifest
 def named(run: str) -> list[Started]:
     """By id or folder. A copy's folder does not name the original, whose profiles a purge would delete."""
     folder = Path(run).resolve()
-    known = list({(each.id, each.state): each for each in (*started.recorded(), *started.alive())}.values())
+    known = list({(each.id, each.state): each for each in (*started.recorded(), *deployments.alive())}.values())
     if found := [each for each in known if run == each.id or folder == each.folder]:
         # A folder's name may have been used before, for a run that was deleted.
         return [each for each in found if started.holds(folder, each.id)] or found
@@ -23,7 +23,7 @@ def named(run: str) -> list[Started]:
     found = [each for each in known if each.id == run_id]
     if originals := [each.folder for each in found if started.holds(each.folder, run_id)]:
         raise UserError(f"{run}: is a copy of the run in {originals[0]}; name that one")
-    if not found and started.labelled(run_id):
+    if not found and deployments.labelled(run_id):
         return [Started(run_id, "docker", folder, private_folder(run_id))]
     if not found:
         raise UserError(f"{run}: no run with this folder or id was started by you on this machine")
@@ -47,21 +47,21 @@ def stop(record: Started, purge: bool = False) -> str:
             f"{record.folder}: the run was restored into {successor.folder}, with its state in"
             f" {successor.state.parent}; stop that one. {record.state} is no longer needed"
         )
-    fleets.down(record.engine, record.id, record.state, purge)
+    deployment(record).down(purge)
     return f"{record.id} is stopped. Its data is in {record.folder}"
 
 
 def stop_all(say: Callable[[str], None]) -> None:
     """Runs that were started with another AUDIT_FLEET_STATE are only named."""
-    alive, failures = started.alive(), []
+    alive, failures = deployments.alive(), []
     elsewhere = [each for each in alive if each.state.parent != state_folder().resolve()]
     for record in {each.id: each for each in (*started.recorded(), *alive) if each not in elsewhere}.values():
-        in_cluster = record.engine == "kubernetes"
-        if record.successor or (in_cluster and not (record.state / DEPLOYED).exists()):
+        if record.successor:
             continue
         try:
-            was_up = in_cluster or record in alive or fleets.running(record.engine, record.id, record.state)
-            said = stop(record)
+            was_up = record in alive or deployment(record).deployed()
+            # A cluster has no leftovers on this machine to clear away.
+            said = stop(record) if was_up or not deployment(record).in_cluster else ""
         except OSError as error:
             failures.append(f"{record.id}: {error}")
             continue

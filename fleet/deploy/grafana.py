@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from docker import APIClient
 
-from fleet.engines import base_image, daemon
+from fleet.engines import daemon
 
 VARIABLE = "AUDIT_FLEET_GRAFANA_IMAGE"
 OFFICIAL = "grafana/grafana:12.3.1"
@@ -21,7 +21,7 @@ def fetch(api: APIClient, say: Callable[[str], None]) -> None:
     name = image()
     if name == "none":
         raise OSError(f"{VARIABLE} is none")
-    if base_image.have(api, name):
+    if daemon.has_image(api, name):
         return
     try:
         # A pull from a registry that is out of reach takes a minute or more to fail.
@@ -29,5 +29,5 @@ def fetch(api: APIClient, say: Callable[[str], None]) -> None:
     except OSError as error:
         raise OSError(f"{name} is not here, and no registry offers it") from error
     say(f"Pulling {name}; the run has started")
-    if not base_image.pull(api, name):
+    if not daemon.pull(api, name):
         raise OSError(f"{name} could not be pulled")

@@ -13,7 +13,7 @@ INTERRUPTED = 130
 def login(remote: Remote, puppet: str) -> int:
     """The exit code. Leaving without an answer leaves the hand-over open."""
     address = remote.control_address(f"login?puppet={puppet}")
-    if remote.run.manifest.engine == "local":
+    if not remote.deployment.in_containers:
         for name in ("Xvfb", "x11vnc"):
             toolchain.program(name)
     print(f"Asking for {puppet}. A step under way is completed first.", flush=True)

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock
 
-from fleet.deploy import fleets, started
+from fleet.deploy import deployments, started
 from fleet.deploy.archive import Position
 from fleet.deploy.started import Started
 from fleet.errors import UserError
@@ -40,7 +40,7 @@ def check_resumable(run: Run) -> None:
     """A run folder may be moved while its fleet is down. A copy takes over only if it lacks nothing."""
     manifest, state = run.manifest, private_folder(run.manifest.id).resolve()
     record = Started.load(state)
-    for other in started.alive():
+    for other in deployments.alive():
         if other.id == manifest.id and (other.folder != run.folder or other.state != state or record is None):
             raise UserError(
                 f"{run.folder}: this run is up already, with the run folder {other.folder} and the state folder"
@@ -51,7 +51,7 @@ def check_resumable(run: Run) -> None:
     check_has_profiles(record)
     if record.folder == run.folder:
         return
-    if fleets.running(record.engine, record.id, state):
+    if deployments.deployment(record).running():
         raise UserError(f"{run.folder}: is a copy of the run under way in {record.folder}")
     if started.holds(record.folder, record.id):
         with Run(record.folder) as original:
@@ -61,7 +61,7 @@ def check_resumable(run: Run) -> None:
 
 def check_no_rival(experiment: Experiment, accounts: Mapping[str, Mapping[str, str]], own: str | None = None) -> None:
     """For a live run. A new one gives way to any unfinished run; one that is resumed (`own`), to those that are up."""
-    others = started.alive() + ([] if own else [each for each in started.recorded() if not each.purged])
+    others = deployments.alive() + ([] if own else [each for each in started.recorded() if not each.purged])
     for other in others:
         if other.id != own and (shared := _shared(experiment, accounts, other)):
             advice = f"`fleet down {other.id}` stops that run"

@@ -15,10 +15,8 @@ from docker.errors import NotFound
 from docker.types import Mount
 
 from fleet.engines import daemon, image, layout
-from fleet.engines.base_image import have
 from fleet.engines.local import loopback_subnet
 from fleet.engines.processes import Process
-from fleet.errors import UserError
 from fleet.store.manifest import Manifest
 
 # A file's path within its owner's folder, its size, and its content.
@@ -143,7 +141,7 @@ class DockerProfiles(Profiles):
     @contextlib.contextmanager
     def _mounted(self, owner: Owner) -> Iterator[str]:
         """Docker opens a volume only through a container. This one is never started."""
-        if not (self._image and have(self._api, self._image)):
+        if not (self._image and daemon.has_image(self._api, self._image)):
             self._image = image.ensure_image(self._api, self._say)
         labels = {daemon.RUN: self._manifest.id, daemon.ROLE: owner.role}
         labels |= {daemon.PUPPET: owner.puppet} if owner.puppet else {}
@@ -165,18 +163,6 @@ class DockerProfiles(Profiles):
         finally:
             if self._api.containers(filters={"name": f"^/{self._name(owner)}$", "status": "paused"}):
                 self._api.unpause(self._name(owner))
-
-
-_BY_ENGINE: dict[str, type[LocalProfiles | DockerProfiles]] = {"local": LocalProfiles, "docker": DockerProfiles}
-
-
-def open_profiles(manifest: Manifest, state: Path, say: Callable[[str], None]) -> Profiles:
-    if manifest.engine not in _BY_ENGINE:
-        raise UserError(
-            f"{manifest.id}: only runs of the docker and local engines can be backed up, and this one's is"
-            f" {manifest.engine}. In a cluster, `fleet down` the run, copy its folder and snapshot its volumes"
-        )
-    return _BY_ENGINE[manifest.engine](manifest, state, say)
 
 
 def _lasting(name: str) -> bool:

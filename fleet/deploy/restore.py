@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fleet.deploy import fleets, started
+from fleet.deploy import deployments, started
 from fleet.deploy.archive import PROFILES, RUN, SECRETS, Archive, Header, Position, opened
-from fleet.deploy.profiles import File, Owner, open_profiles
+from fleet.deploy.profiles import File, Owner
 from fleet.deploy.started import MOVED, PURGED, SUCCESSOR, Started
 from fleet.engines import layout
 from fleet.errors import UserError
@@ -73,7 +73,7 @@ def _receipt(file: Path) -> Path:
 
 
 def _original(file: Path, header: Header, folder: Path) -> Original:
-    if any(each.id == header.id for each in started.alive()):
+    if any(each.id == header.id for each in deployments.alive()):
         raise UserError(f"{file}: its run is still up on this machine; `fleet down {header.id}` stops it")
     receipt = Started.parse(_receipt(file).read_text()) if _receipt(file).exists() else None
     states = {header.state, private_folder(header.id).resolve(), *([receipt.state] if receipt else [])}
@@ -134,7 +134,8 @@ def _to_skip(file: Path, run: Run, header: Header, original: Original, through: 
 def _put_profiles(
     archive: Archive, run: Run, record: Started, replace: bool, in_place: bool, say: Callable[[str], None]
 ) -> None:
-    profiles = open_profiles(run.manifest, record.state, say)
+    deployment = deployments.deployment(record)
+    profiles = deployment.profiles(run.manifest, say)
     if profiles.present() and not (replace or record.purged):
         raise UserError(
             f"{record.id}: this machine has profiles of the run that may be newer than the backup's. `fleet up` goes"
@@ -148,7 +149,7 @@ def _put_profiles(
     if in_place and site in profiles.present():
         profiles.read(site, lambda file: kept.append((file[0], file[1], io.BytesIO(file[2].read()))))
     # The run counts as purged from here on, so a restore that is cut short cannot be resumed, only repeated.
-    fleets.down(record.engine, record.id, record.state, purge=True)
+    deployment.down(purge=True)
     if subnet := archive.header.subnet:
         write_whole(record.state / layout.SUBNET, subnet.encode(), mode=OWNER_ONLY)
     for owner in profiles.owners:

@@ -1,16 +1,10 @@
-"""The runs that were started on this machine: by their state folders, and by whatever of them still runs."""
+"""The record, in its state folder, of each run that was started on this machine."""
 
-import contextlib
 import json
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-import psutil
-
-from fleet.engines import daemon
 from fleet.errors import UserError
 from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.home import state_folder
@@ -20,6 +14,8 @@ from fleet.store.run import read_manifest
 VARIABLE = "AUDIT_FLEET_RUN"
 # Files in a run's state folder: its profiles were deleted, and the study was handed on (the text says where to).
 PURGED, MOVED = "purged", "moved"
+# The run is in a cluster, and its folder here is a copy.
+IN_CLUSTER = "mirror/away.json"
 RECORD, SUCCESSOR = "run.json", "successor.json"
 
 
@@ -55,6 +51,10 @@ class Started:
         return (self.state / PURGED).exists()
 
     @property
+    def in_cluster(self) -> bool:
+        return (self.state / IN_CLUSTER).exists()
+
+    @property
     def moved(self) -> str | None:
         return (self.state / MOVED).read_text() if (self.state / MOVED).exists() else None
 
@@ -84,36 +84,3 @@ def holds(folder: Path, run_id: str) -> bool:
 def recorded() -> list[Started]:
     found = (Started.load(path.parent) for path in sorted(state_folder().resolve().glob(f"*/{RECORD}")))
     return [each for each in found if each]
-
-
-def alive() -> list[Started]:
-    """This user's runs that have a container or a process, whatever has become of their folders."""
-    return list({(each.id, each.state): each for each in (*_in_containers(), *_in_processes())}.values())
-
-
-def _in_containers() -> Iterator[Started]:
-    try:
-        containers = daemon.connect(timeout_s=30).containers(filters={"label": daemon.RUN})
-    except OSError:
-        return
-    for labels in (container["Labels"] for container in containers):
-        if labels.get(daemon.USER) == str(os.getuid()):
-            yield Started(labels[daemon.RUN], "docker", Path(labels[daemon.FOLDER]), Path(labels[daemon.STATE]))
-
-
-def _in_processes() -> Iterator[Started]:
-    for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(pid)
-            if process.uids().real == os.getuid() and (text := process.environ().get(VARIABLE)):
-                yield Started.parse(text)
-
-
-def labelled(run_id: str) -> bool:
-    """Whether Docker has containers or volumes of this run, whoever started it and with whichever release."""
-    ours = {"label": f"{daemon.RUN}={run_id}"}
-    try:
-        api = daemon.connect(timeout_s=30)
-        return bool(api.containers(all=True, filters=ours) or api.volumes(ours)["Volumes"])
-    except OSError:
-        return False

@@ -2,15 +2,16 @@
 
 import json
 import os
-import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 from rich.live import Live
 
-from fleet.deploy import amend, fleets, one_fleet
+from fleet.deploy import amend, one_fleet
+from fleet.deploy.base import Deployment, Options
+from fleet.deploy.deployments import choose_engine, deployment_class, deployment_of
 from fleet.deploy.launch import Mode, check_startable, create_run, default_folder, draft_run, mode_of
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
@@ -20,7 +21,6 @@ from fleet.store.manifest import Manifest
 from fleet.store.private import Private, private_folder
 from fleet.store.run import MANIFEST, Run, read_manifest
 
-GONE_FOR_S = 30
 INTERRUPTED = 130
 
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -33,7 +33,7 @@ def up(
     engine: str | None = None,
     amendment: str | None = None,
     detach: bool = False,
-    options: Mapping[str, str] | None = None,
+    options: Options | None = None,
 ) -> int:
     """The exit code: 0 only for a sound run, or one that was started and left alone. `options` are for a cluster."""
     options = options or {}
@@ -45,10 +45,9 @@ def up(
         raise UserError(f"{folder}: there is no unfinished run to amend")
     else:
         check_startable(written, mode)
-        kind = fleets.choose_engine(engine, console.print)
-        if mode.live and kind == "local" and not engine:
-            raise UserError("a live run needs Docker to fence its puppets in; `--engine local` runs without that")
-        create_run(written, folder, mode, kind, _memory_bytes(kind, mode, options)).journal.close()
+        kind = choose_engine(engine, console.print, mode.live)
+        create_run(written, folder, mode, kind, deployment_class(kind).memory_bytes(options, mode.live)).journal.close()
+    deployment = deployment_of(folder)
     with Run(folder) as run:
         manifest = run.manifest
         what = f"{len(manifest.puppets)} puppets" + (f" in {manifest.waves} waves" if manifest.waves > 1 else "")
@@ -58,22 +57,22 @@ def up(
         if not written.seeded:
             console.print(f"The experiment gives no seed; this run's is {run.experiment.seed}.")
         if run.journal.notes.verdict is None:
-            _start(run, options)
+            run.folder.chmod(0o700)  # A copy, or a run of an earlier release, may be open to all.
+            for service, url in deployment.start(options, _api_key(manifest, deployment.state), console.print).items():
+                console.print(f"{service.capitalize()}: {url}")
             if detach:
                 return 0
             try:
-                _watch(run)
+                _watch(run, deployment)
             except KeyboardInterrupt:
                 console.print("\nThe run goes on. The same command watches it again; `fleet down` stops it.")
                 return INTERRUPTED
-        return _conclude(run)
+        return _conclude(run, deployment)
 
 
-def dry_run(
-    written: Experiment, mode: Mode, folder: Path | None, engine: str | None, options: Mapping[str, str]
-) -> str:
+def dry_run(written: Experiment, mode: Mode, folder: Path | None, engine: str | None, options: Options) -> str:
     """The manifests of the run that `up` would start or resume."""
-    from fleet.deploy.kubernetes.preview import manifests
+    from fleet.deploy.kubernetes.preview import manifests  # Its client takes a second to import.
 
     folder = folder or default_folder(written, mode)
     _check_options(folder, engine, ["dry_run"])
@@ -83,21 +82,13 @@ def dry_run(
         private = Private.load(private_folder(manifest.id))
     else:
         manifest, private, _ = draft_run(written, mode, "kubernetes")
-    return manifests(manifest, private, options, private_folder(manifest.id), _named_files(manifest))
+    return manifests(manifest, private, options, private_folder(manifest.id))
 
 
 def _check_options(folder: Path, engine: str | None, options: Collection[str]) -> None:
     engine = engine or (read_manifest(folder).engine if (folder / MANIFEST).exists() else None)
-    if options and engine != "kubernetes":
+    if options and not (engine and deployment_class(engine).in_cluster):
         raise UserError(f"--{next(iter(options)).replace('_', '-')} goes with --engine kubernetes")
-
-
-def _memory_bytes(kind: str, mode: Mode, options: Mapping[str, str]) -> int:
-    if kind != "kubernetes":
-        return fleets.memory_bytes(kind)
-    from fleet.deploy.kubernetes import choose
-
-    return choose.memory_bytes(choose.settle(options, mode.live))
 
 
 def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str | None, amendment: str | None) -> None:
@@ -114,14 +105,14 @@ def _prepare_resume(folder: Path, written: Experiment, mode: Mode, engine: str |
         if not amendment:
             amend.check_unchanged(run, written)
             # A fleet that is up has its own copy of the code, and goes on with that.
-            if not (run.finished or fleets.running(manifest.engine, manifest.id, state)):
+            if not (run.finished or deployment_of(folder).running()):
                 amend.check_same_code(run)
                 _follow_labels(run, written)
             return
         if run.finished:
             raise UserError(f"{folder}: the run is over, so there is nothing to amend")
         amend.amended_plan(run, written)  # A refusal comes before anything is stopped.
-    fleets.down(manifest.engine, manifest.id, state)
+    deployment_of(folder).down()
     with Run(folder, writable=True) as run:
         amend.amend(run, written, amendment)
 
@@ -134,14 +125,6 @@ def _follow_labels(run: Run, written: Experiment) -> None:
         run.update_manifest(experiment=run.experiment.model_copy(update={"files": files}))
 
 
-def _named_files(manifest: Manifest) -> list[Path]:
-    """What the supervisor reads of the user's files. In a cluster, the stand-in runs beside it."""
-    experiment = manifest.experiment
-    replay = experiment.rehearsal.replay if manifest.simulated and manifest.engine == "kubernetes" else None
-    named = (experiment.files.labels, experiment.analysis.vectors, replay)
-    return [Path(name) for name in named if name and Path(name).is_absolute() and Path(name).exists()]
-
-
 def _api_key(manifest: Manifest, state: Path) -> str | None:
     """From the environment. One that an earlier release stored is used once more, and taken off the disk."""
     private = Private.load(state)
@@ -152,43 +135,19 @@ def _api_key(manifest: Manifest, state: Path) -> str | None:
     return None if manifest.simulated or not variable else os.environ.get(variable, "").strip() or stored
 
 
-def _start(run: Run, options: Mapping[str, str]) -> None:
-    manifest, state = run.manifest, private_folder(run.manifest.id)
-    key = _api_key(manifest, state)
-    run.folder.chmod(0o700)  # A copy, or a run of an earlier release, may be open to all.
-    live, shared = not manifest.simulated, _named_files(manifest)
-    if manifest.engine == "kubernetes":
-        from fleet.deploy.kubernetes import choose
-
-        choose.placed(choose.settle(options, live, state), manifest).save(state)
-    services = fleets.start(manifest.engine, manifest.id, run.folder, state, live, console.print, shared, key)
-    for service, url in services.items():
-        console.print(f"{service.capitalize()}: {url}")
-
-
-def _watch(run: Run) -> None:
-    manifest, state = run.manifest, private_folder(run.manifest.id)
-    shown, seen_alive = "", time.monotonic()
-    alive: Callable[[], bool] = partial(fleets.running, manifest.engine, manifest.id, state)
-    if manifest.engine == "kubernetes":
-        from fleet.deploy.kubernetes.watch import Lookout
-
-        alive = Lookout(state, partial(console.print, style="red")).alive
+def _watch(run: Run, deployment: Deployment) -> None:
+    shown = ""
     with Live(console=console, auto_refresh=False, transient=True) as live:
-        while (now := progress(run)).verdict is None:
+        for _ in deployment.watch(partial(console.print, style="red")):
+            if (now := progress(run)).verdict is not None:
+                return
             if console.is_terminal:
                 live.update(panel(now), refresh=True)
             elif line(now) != shown:
                 console.print(shown := line(now))
-            if alive():
-                seen_alive = time.monotonic()
-            elif time.monotonic() - seen_alive > GONE_FOR_S:
-                log = fleets.supervisor_log(manifest.engine, manifest.id, state)
-                raise UserError(f"the supervisor has stopped; the same command resumes the run.\n{log}")
-            time.sleep(1)
 
 
-def _conclude(run: Run) -> int:
+def _conclude(run: Run, deployment: Deployment) -> int:
     verdict = run.journal.notes.verdict
     assert verdict
     for remark in verdict.remarks:
@@ -197,7 +156,7 @@ def _conclude(run: Run) -> int:
         console.print(f"Not sound: {problem}", style="red")
     if (report := run.folder / "report" / "index.html").exists():
         console.print(f"Report: {report}")
-    if run.manifest.engine != "local":
+    if deployment.in_containers:
         console.print("The status page and Prometheus stay up until `fleet down`.")
     console.print("The run is not sound." if verdict.problems else "The run is sound.")
     return 1 if verdict.problems else 0

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fleet.base.settings import Settings
 from fleet.deploy.accounts import read_accounts
+from fleet.deploy.deployments import deployment_class
 from fleet.deploy.launch import RUNS
 from fleet.deploy.readiness import missing_for_live, read_authority
 from fleet.doctor import machine
@@ -116,7 +117,8 @@ def _in_browser(job: Job, kind: str, keep: Path, say: Callable[[str], None]) -> 
     state_folder().mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="doctor-", dir=state_folder()) as scratch:
         folder = Path(scratch).resolve()
-        yield from examine_in_container(job, folder, say) if kind == "docker" else examine(job, folder)
+        in_container = deployment_class(kind).in_containers
+        yield from examine_in_container(job, folder, say) if in_container else examine(job, folder)
         if (folder / SAVED).is_dir():
             shutil.copytree(folder / SAVED, keep, symlinks=True, dirs_exist_ok=True)
             say(f"The saved pages and screenshots are in {keep}")

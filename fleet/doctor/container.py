@@ -8,7 +8,7 @@ from docker.types import LogConfig, Mount
 
 from fleet.doctor.browser import JOB, Job
 from fleet.doctor.findings import Finding
-from fleet.engines import daemon, image, trees
+from fleet.engines import daemon, image
 from fleet.engines.docker import HARDENED
 from fleet.files.whole import write_whole
 
@@ -17,7 +17,7 @@ def examine_in_container(job: Job, folder: Path, say: Callable[[str], None]) -> 
     api = daemon.connect(timeout_s=1800)
     tag = image.ensure_image(api, say)
     write_whole(folder / JOB, job.model_dump_json().encode(), mode=0o600)
-    mounts = [Mount("/job", str(folder), type="bind"), *trees.mounts(api, image.toolchain_of(tag))]
+    mounts = [Mount("/job", str(folder), type="bind"), *image.shared_mounts(api, tag)]
     if job.experiment and (replay := job.experiment.rehearsal.replay) and not job.live:
         mounts.append(Mount(replay, replay, type="bind", read_only=True))
     host = api.create_host_config(

@@ -3,14 +3,13 @@
 import shlex
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from fleet.deploy import fleets
+from fleet.deploy.deployments import deployment_of
 from fleet.deploy.launch import Mode
-from fleet.deploy.up import GONE_FOR_S, up
+from fleet.deploy.up import up
 from fleet.doctor.derived import spare_fleet
 from fleet.doctor.findings import OUTCOME_ADVICE, Finding
 from fleet.errors import UserError
@@ -19,8 +18,7 @@ from fleet.integrity.verify import verify
 from fleet.monitoring.progress import line, progress
 from fleet.results.tables import IN_STEP_S
 from fleet.store import queries
-from fleet.store.private import private_folder
-from fleet.store.run import MANIFEST, Run, read_manifest
+from fleet.store.run import MANIFEST, Run
 
 
 def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> Iterator[Finding]:
@@ -34,9 +32,9 @@ def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> 
         return
     finally:
         if (folder / MANIFEST).exists():
-            manifest = read_manifest(folder)
-            fleets.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
-            shutil.rmtree(private_folder(manifest.id))
+            deployment = deployment_of(folder)
+            deployment.down(purge=True)
+            shutil.rmtree(deployment.state)
     with Run(folder) as run:
         yield from judge_run(run)
 
@@ -44,18 +42,12 @@ def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> 
 def _await_last_step(folder: Path) -> None:
     """Or a pause, which waits for a person. Look-ups and a report would add nothing here."""
     with Run(folder) as run:
-        manifest, state, shown = run.manifest, private_folder(run.manifest.id), ""
-        seen_alive = time.monotonic()
-        while run.journal.ended() < len(run.plan.steps) and not run.journal.notes.paused:
+        shown = ""
+        for _ in deployment_of(folder).watch(print):
+            if run.journal.ended() >= len(run.plan.steps) or run.journal.notes.paused:
+                return
             if (now := line(progress(run))) != shown:
                 print(shown := now, file=sys.stderr)
-            if fleets.running(manifest.engine, manifest.id, state):
-                seen_alive = time.monotonic()
-            elif time.monotonic() - seen_alive > GONE_FOR_S:
-                raise UserError(
-                    f"the supervisor stopped:\n{fleets.supervisor_log(manifest.engine, manifest.id, state)}"
-                )
-            time.sleep(1)
 
 
 def judge_run(run: Run) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from fleet.deploy import fleets
+from fleet.deploy.deployments import choose_engine, deployment_class
 from fleet.doctor.findings import Finding, Level
 from fleet.engines import daemon
 from fleet.errors import UserError
@@ -23,10 +23,10 @@ _CLOCK_NOT_SYNCHRONISED = 5  # TIME_ERROR of adjtimex(2)
 
 def check_docker(asked: str | None, live: bool) -> tuple[str, Finding]:
     """The engine that `fleet up` would take, too."""
-    if asked == "kubernetes":
+    if asked and deployment_class(asked).in_cluster:
         raise UserError("`fleet doctor` examines this machine; to try a cluster, rehearse on it with `fleet up`")
     said: list[str] = []
-    if (kind := fleets.choose_engine(asked, said.append)) == "docker":
+    if deployment_class(kind := choose_engine(asked, said.append)).in_containers:
         info = daemon.connect().info()
         return kind, Finding.of("ok", "docker", f"{info['ServerVersion']}, {info['NCPU']} cores, {info['Driver']}")
     if asked:
@@ -38,7 +38,7 @@ def check_docker(asked: str | None, live: bool) -> tuple[str, Finding]:
 def check_room(experiment: Experiment | None, kind: str, live: bool) -> Iterator[Finding]:
     """The allowances are for a live site, so falling short of them stops no rehearsal."""
     short: Level = "failed" if live else "warning"
-    memory, free = fleets.memory_bytes(kind), shutil.disk_usage(Path.cwd()).free
+    memory, free = deployment_class(kind).memory_bytes({}, live), shutil.disk_usage(Path.cwd()).free
     has, disk_needed = f"{memory / GB:.1f} GB", (experiment.limits if experiment else Limits()).min_free_disk_gb * GB
     advice = "Use a larger machine or fewer puppets; in Docker Desktop, raise the memory under Resources."
     if experiment:
@@ -68,7 +68,7 @@ def check_clock() -> Finding:
 
 def check_ports(kind: str) -> Finding:
     """A run takes whichever ports are free. As plain processes, its puppets also need loopback's other addresses."""
-    for address in ("127.0.0.1", *(["127.0.0.2"] if kind == "local" else [])):
+    for address in ("127.0.0.1", *([] if deployment_class(kind).in_containers else ["127.0.0.2"])):
         try:
             with socket.create_server((address, 0)) as server:
                 socket.create_connection(server.getsockname(), timeout=5).close()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fleet.engines.base import Engine
+from fleet.engines.local import LocalEngine
 from fleet.errors import UserError
 
 KINDS = ("docker", "kubernetes", "local")
@@ -17,13 +18,11 @@ def open_engine(kind: str, run_id: str, run_folder: Path, state_folder: Path, li
     """The engine of one run. It adopts whatever an earlier supervisor left running."""
     check_kind(kind)
     if kind == "docker":
-        from fleet.engines.docker import DockerEngine
+        from fleet.engines.docker import DockerEngine  # Both clients are slow to import.
 
         return DockerEngine(run_id, run_folder.resolve(), state_folder.resolve(), live)
     if kind == "kubernetes":
         from fleet.engines.kubernetes.engine import KubernetesEngine
 
         return KubernetesEngine(run_folder.resolve(), state_folder.resolve())
-    from fleet.engines.local import LocalEngine
-
     return LocalEngine(run_folder.resolve(), state_folder.resolve())

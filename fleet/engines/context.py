@@ -76,12 +76,13 @@ def digest(files: Mapping[str, bytes]) -> str:
     return total.hexdigest()[:12]
 
 
-def archive(files: Mapping[str, bytes]) -> io.BytesIO:
+def archive(files: Mapping[str, bytes], owner: tuple[int, int] | None = None) -> io.BytesIO:
+    """With an `owner`, no other user can read the files."""
     stream = io.BytesIO()
     with tarfile.open(fileobj=stream, mode="w") as tar:
         for name, content in sorted(files.items()):
             entry = tarfile.TarInfo(name)
-            entry.size = len(content)
+            entry.size, entry.mode, (entry.uid, entry.gid) = len(content), 0o600 if owner else 0o644, owner or (0, 0)
             tar.addfile(entry, io.BytesIO(content))
     stream.seek(0)
     return stream

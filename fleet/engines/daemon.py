@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import APIError, DockerException
+from docker.errors import APIError, DockerException, NotFound
 
 from fleet.engines.layout import safe_name
 
@@ -32,6 +32,20 @@ def connect(timeout_s: int = 300) -> docker.APIClient:
 
 def inspect_image(api: docker.APIClient, image: str) -> dict[str, Any]:
     return dict(api.inspect_image(image))  # type: ignore[no-untyped-call]
+
+
+def has_image(api: docker.APIClient, image: str) -> bool:
+    with contextlib.suppress(NotFound):
+        return bool(inspect_image(api, image))
+    return False
+
+
+def pull(api: docker.APIClient, image: str) -> bool:
+    """Whether the image is here now. A pull can fail in its stream as well as in its status."""
+    if not has_image(api, image):
+        with contextlib.suppress(APIError):
+            api.pull(image)
+    return has_image(api, image)
 
 
 def origin_labels(run_folder: Path, state_folder: Path) -> dict[str, str]:

@@ -22,7 +22,7 @@ from docker import APIClient
 from docker.errors import NotFound
 from docker.types import LogConfig, Mount
 
-from fleet.engines import daemon, image, layout, networks, trees
+from fleet.engines import daemon, image, layout, networks
 from fleet.engines.base import Engine
 from fleet.engines.layout import FLEET_USER, FOLDER, GRACE_S, MODULES
 from fleet.wire.pair import Pair, PairSpec, Role
@@ -58,7 +58,7 @@ class DockerEngine(Engine):
         self._origin = daemon.origin_labels(run_folder, state_folder)
         # A supervisor in a container gives its puppets the image that it runs itself.
         self._image = os.environ.get("FLEET_IMAGE") or image.ensure_image(self._api, logging.getLogger(__name__).info)
-        self._trees = trees.mounts(self._api, image.toolchain_of(self._image))
+        self._shared = image.shared_mounts(self._api, self._image)
         self._block = networks.ensure_shared(self._api, run_id, state_folder, live)
         self._locks: dict[str | None, threading.Lock] = {}
 
@@ -152,7 +152,7 @@ class DockerEngine(Engine):
         (first, address), *others = container.addresses.items()
         host = api.create_host_config(
             network_mode=first,
-            mounts=[Mount("/data", name, labels=labels), *self._trees, *container.mounts],
+            mounts=[Mount("/data", name, labels=labels), *self._shared, *container.mounts],
             sysctls={"net.ipv4.ip_forward": "0"},
             cpu_shares=CPU_SHARES[container.role],
             # Docker's resolver would pass names on to the host's. Nothing listens at this address.

@@ -8,14 +8,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from docker import APIClient
+from docker.types import Mount
 from filelock import FileLock
 
 from fleet import toolchain
-from fleet.engines import base_image, code_layer, context, daemon, trees
-from fleet.engines.base_image import have
+from fleet.engines import context, daemon, workarounds
+from fleet.engines.daemon import has_image
+from fleet.errors import UserError
 from fleet.home import cache_folder
 
 CODE, TOOLCHAIN = "audit-fleet", "audit-fleet-toolchain"
+BASE, BASE_VARIABLE = "debian:trixie-slim", "AUDIT_FLEET_BASE_IMAGE"
 LAST_STAGE = "FROM toolchain AS fleet"
 INSTALLER = ("fleet/toolchain.py", "fleet/errors.py", "fleet/home.py")
 PASSED_TO_BUILD = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL")
@@ -29,7 +32,7 @@ def tags(files: Mapping[str, bytes]) -> tuple[str, str]:
         "stages": files["Dockerfile"].partition(LAST_STAGE.encode())[0],
         "lock": files["requirements.lock"],
         "pins": repr(toolchain.IN_IMAGE).encode(),
-        "base": os.environ.get(base_image.VARIABLE, "").encode(),
+        "base": os.environ.get(BASE_VARIABLE, "").encode(),
     }
     key = context.digest(inputs)
     return f"{TOOLCHAIN}:{key}", f"{CODE}:{key}-{context.digest(files)}"
@@ -39,18 +42,24 @@ def toolchain_of(image: str) -> str:
     return f"{TOOLCHAIN}:{image.partition(':')[2].partition('-')[0]}"
 
 
+def shared_mounts(api: APIClient, image: str) -> list[Mount]:
+    """What a container of the image should mount. With an ordinary storage driver that is nothing."""
+    return workarounds.shared_mounts(api, toolchain_of(image))
+
+
 def ensure_image(api: APIClient, say: Callable[[str], None]) -> str:
     """Build what is missing, remove what it replaces, and give the image's tag."""
     cache_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_folder() / "image.lock"):
         files = context.source()
         tools, image = tags(files)
-        if not have(api, tools):
+        if not has_image(api, tools):
             _build_toolchain(api, files, tools, say)
-        trees.fill(api, tools, say)
-        if not have(api, image):
+        if slow := workarounds.slow_storage(api):
+            workarounds.share_folders(api, tools, say)
+        if not has_image(api, image):
             say("Adding the fleet's code to the image")
-            _add_code(api, files, tools, image)
+            (workarounds.add_code if slow else _add_code)(api, files, tools, image)
         for tag in (tools, image):
             repository, version = tag.split(":")
             api.tag(tag, repository, version)  # Docker notes the time, which serves as the time of last use.
@@ -59,16 +68,26 @@ def ensure_image(api: APIClient, say: Callable[[str], None]) -> str:
 
 
 def _add_code(api: APIClient, files: Mapping[str, bytes], tools: str, image: str) -> None:
-    if trees.slow_driver(api):
-        code_layer.add(api, files, tools, image)
-    else:
-        stage = f"FROM {tools}".encode() + files["Dockerfile"].partition(LAST_STAGE.encode())[2]
-        _build(api, {**files, "Dockerfile": stage}, image, network="none")
+    stage = f"FROM {tools}".encode() + files["Dockerfile"].partition(LAST_STAGE.encode())[2]
+    _build(api, {**files, "Dockerfile": stage}, image, network="none")
+
+
+def _base(api: APIClient, say: Callable[[str], None]) -> str:
+    if asked := os.environ.get(BASE_VARIABLE):
+        if not daemon.pull(api, asked):
+            raise UserError(f"{BASE_VARIABLE} names {asked}, which is not here and cannot be pulled")
+        return asked
+    if has_image(api, workarounds.OWN_BASE):
+        return workarounds.OWN_BASE
+    if daemon.pull(api, BASE):
+        return BASE
+    say(f"{BASE} cannot be pulled, so a base image is being made from Debian's packages")
+    return workarounds.make_base(api, BASE_VARIABLE)
 
 
 def _build_toolchain(api: APIClient, files: Mapping[str, bytes], tag: str, say: Callable[[str], None]) -> None:
     arguments = {name: os.environ[name] for name in PASSED_TO_BUILD if name in os.environ}
-    arguments["BASE_IMAGE"] = base_image.ensure_base(api, say)
+    arguments["BASE_IMAGE"] = _base(api, say)
     say("Building the image with Firefox and the Python libraries (once; it takes some minutes)")
     needed = {name: files[name] for name in ("Dockerfile", "requirements.lock", *INSTALLER)}
     if bundle := ssl.get_default_verify_paths().cafile:
@@ -117,4 +136,4 @@ def _remove_stale(api: APIClient) -> None:
         remove_if_stale(tag)
     for tag in set(tagged(TOOLCHAIN)) - set(map(toolchain_of, tagged(CODE))):
         remove_if_stale(tag)
-    trees.remove_all_but(api, tagged(TOOLCHAIN))
+    workarounds.remove_shared_folders(api, but=tagged(TOOLCHAIN))

@@ -6,7 +6,8 @@ import sys
 import time
 from contextlib import contextmanager
 
-from fleet.deploy import fleets
+from fleet.deploy.deployments import deployment
+from fleet.deploy.started import Started
 from fleet.engines import daemon
 from fleet.home import state_folder
 from fleet.store.private import Private
@@ -74,4 +75,4 @@ def running(folder, text, flags=()):
     try:
         yield rig
     finally:
-        fleets.down("docker", rig.run.manifest.id, rig.state / rig.run.manifest.id, purge=True)
+        deployment(Started(rig.run.manifest.id, "docker", rig.run.folder, rig.state / rig.run.manifest.id)).down(True)

@@ -27,13 +27,18 @@ def up():
     until("the API server", lambda: kubectl("get", "--raw", "/readyz", stderr=subprocess.DEVNULL))
     for name in NODES:
         node.start_node(name)
-    kubectl("apply", "-f", "-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": list(_furniture())}))
+    kubectl(
+        "apply",
+        "-f",
+        "-",
+        input=json.dumps({"apiVersion": "v1", "kind": "List", "items": list(_namespace_and_volumes())}),
+    )
     ready = ["wait", "--for=condition=Ready", *(f"node/{name}" for name in NODES)]
     until("the nodes", lambda: kubectl(*ready, stderr=subprocess.DEVNULL))
     print(f"export KUBECONFIG={KUBECONFIG}\nfleet up amazon --engine kubernetes --registry {REGISTRY}")
 
 
-def _furniture():
+def _namespace_and_volumes():
     """A namespace that admits only restricted pods, and folders on each node as volumes."""
     strict = {"pod-security.kubernetes.io/enforce": "restricted"}
     yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE, "labels": strict}}

@@ -6,19 +6,19 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from fleet.deploy.kubernetes import registry
+from fleet.deploy.kubernetes.deployment import KubernetesDeployment
+from fleet.deploy.started import Started
 from fleet.engines import open_engine
+from fleet.engines.kubernetes import objects
+from fleet.engines.kubernetes.settings import Cluster
 from fleet.store.run import MANIFEST, Run, read_manifest
 from tests.cluster.daemons import until
 from tests.cluster.places import HOST, KUBECONFIG, NAMESPACE, NODES, REGISTRY, kubectl
 
 
-def furnish(run_id, state, names):
+def prepare(run_id, state, names):
     """Prepare for an engine that runs on the host, as does its stand-in."""
-    from fleet.deploy.kubernetes import registry
-    from fleet.deploy.kubernetes.deployment import Deployment
-    from fleet.engines.kubernetes import objects
-    from fleet.engines.kubernetes.settings import Cluster
-
     cluster = Cluster(
         run_id=run_id,
         live=False,
@@ -29,7 +29,7 @@ def furnish(run_id, state, names):
         stand_in=HOST,
     )
     cluster.save(state)
-    Deployment(state).furnish(objects.belongings(cluster))
+    KubernetesDeployment(Started(run_id, "kubernetes", state, state)).create(objects.puppet_storage(cluster))
 
 
 def clear(run_id, folder, state):

@@ -1,20 +1,20 @@
 """The user's side of a run in a cluster: put it there, look at it, and take it down."""
 
-import json
 import shutil
 import socket
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
+from functools import cached_property
+from itertools import repeat
 from urllib.parse import urlsplit
 
-from fleet.deploy.clusters import DEPLOYED
-from fleet.deploy.compose import routed_manifest
-from fleet.deploy.kubernetes import registry
-from fleet.deploy.kubernetes.mirror import check_holds, is_away
-from fleet.deploy.kubernetes.tunnel import FORWARDED, mirror_of
-from fleet.deploy.kubernetes.user_files import given_files, given_folders
+from fleet.deploy.base import Deployment, Options, Say
+from fleet.deploy.kubernetes import choose, registry, user_files
+from fleet.deploy.kubernetes.pull import ClusterRun
+from fleet.deploy.kubernetes.tunnel import FORWARDED, cluster_run
+from fleet.deploy.profiles import Profiles
 from fleet.engines.kubernetes import objects, pods
 from fleet.engines.kubernetes.api import Api, Object
 from fleet.engines.kubernetes.engine import PATIENCE_S, KubernetesEngine
@@ -41,10 +41,13 @@ MONITORING = (
     "tls/pair.pem",
 )
 PRIVATE = ("secrets.json", FILE)
-FURNITURE = ("Service", "RoleBinding", "Role", "ServiceAccount", "Secret", "NetworkPolicy")
+# A file in the state folder: the cluster has the run's pods.
+DEPLOYED = "deployed"
+LOOK_EVERY_S = 10
+SUPPORTING_KINDS = ("Service", "RoleBinding", "Role", "ServiceAccount", "Secret", "NetworkPolicy")
 
 
-def furniture(cluster: Cluster, manifest: Manifest, private: Private) -> Iterator[Object]:
+def supporting_objects(cluster: Cluster, manifest: Manifest, private: Private) -> Iterator[Object]:
     """All but the pods, and the supervisor's Secrets."""
     proxies = [urlsplit(url) for url in private.proxies.values()]
     ports = {url.port or (443 if url.scheme == "https" else 80) for url in proxies}
@@ -52,109 +55,175 @@ def furniture(cluster: Cluster, manifest: Manifest, private: Private) -> Iterato
     yield from objects.rights(cluster)
     yield from [] if cluster.live else [objects.stand_in_service(cluster)]
     yield objects.claim(cluster, "supervisor", "supervisor", cluster.run_disk)
-    yield from objects.belongings(cluster)
+    yield from objects.puppet_storage(cluster)
 
 
-class Deployment:
-    def __init__(self, state_folder: Path) -> None:
-        self._state = state_folder
-        self._cluster = Cluster.load(state_folder)
-        self._api = Api(self._cluster)
-        self._tunnel = Process(state_folder / "tunnel")
+class KubernetesDeployment(Deployment):
+    in_cluster = True
 
-    def start(self, run_folder: Path, given: Sequence[Path], say: Callable[[str], None], api_key: str | None) -> None:
-        """A supervisor that is there is left as it is, with its image."""
-        cluster, api, manifest = self._cluster, self._api, routed_manifest(run_folder, self._state)
-        folders = given_folders(given)
-        fresh = api.get("StatefulSet", cluster.name("supervisor")) is None
-        (self._state / DEPLOYED).touch()
-        if fresh:
-            monitoring = self._monitoring(manifest, say)
-            self.furnish(furniture(cluster, manifest, Private.load(self._state)))
-            api.apply(objects.secret(cluster, "monitoring", monitoring))
-            cluster.image = registry.publish(cluster.registry, say)  # It takes minutes, so a refusal comes first.
-        cluster.save(self._state)
-        own = {name: (self._state / name).read_bytes() for name in PRIVATE}
-        api.apply(objects.secret(cluster, "supervisor", own))
-        if fresh:
-            api.apply(pods.supervisor_set(cluster, MONITORING, folders))
-        self._await_keeper(say)
-        if api_key:
-            mirror_of(api, cluster, self._state).hand_over_key(api_key)
-        mirror_of(api, cluster, self._state).send(given_files(given))
-        self.open_tunnel()
+    @staticmethod
+    def memory_bytes(options: Options, live: bool) -> int:
+        return choose.memory_bytes(choose.settle(options, live))
 
-    def furnish(self, wanted: Iterable[Object]) -> None:
+    def deployed(self) -> bool:
+        return (self.state / DEPLOYED).exists()
+
+    def running(self) -> bool:
+        return self.deployed() and self._pod_runs() and bool(self._run.ask("status")["running"])
+
+    def log(self, lines: int = 40) -> str:
+        return "\n".join([*self._troubles(), self._api.log(self._cluster.supervisor_pod, "supervisor", lines)])
+
+    def fetch(self) -> bool:
+        try:
+            self._refresh()
+        except OSError as error:
+            print(f"fleet: the run folder of {self.id} may be out of date: {error}", file=sys.stderr)
+            return False
+        return True
+
+    def profiles(self, manifest: Manifest, say: Say) -> Profiles:
+        raise UserError(
+            f"{self.id}: only runs of the docker and local engines can be backed up, and this one's is kubernetes."
+            " In a cluster, `fleet down` the run, copy its folder and snapshot its volumes"
+        )
+
+    def create(self, wanted: Iterable[Object]) -> None:
         for each in wanted:
             if each["kind"] == "PersistentVolumeClaim":
                 self._api.create(each)  # A claim cannot be changed.
             elif (done := self._api.apply(each))["kind"] == "Service":
                 self._cluster.stand_in = done["spec"]["clusterIP"]
 
-    def open_tunnel(self) -> None:
-        self._tunnel.start("fleet.deploy.kubernetes.tunnel", [self._state])
-        port = json.loads((self._state / "ports.json").read_bytes())[FORWARDED[-1]]
+    @cached_property
+    def _cluster(self) -> Cluster:
+        return Cluster.load(self.state)
+
+    @cached_property
+    def _api(self) -> Api:
+        return Api(self._cluster)
+
+    @property
+    def _run(self) -> ClusterRun:
+        return cluster_run(self._api, self._cluster, self.record)
+
+    @property
+    def _tunnel(self) -> Process:
+        return Process(self.state / "tunnel")
+
+    def _start(
+        self, manifest: Manifest, ports: Mapping[str, int], options: Options, api_key: str | None, say: Say
+    ) -> None:
+        """A supervisor that is there is left as it is, with its image."""
+        choose.placed(choose.settle(options, not manifest.simulated, self.state), manifest).save(self.state)
+        cluster, api, named = self._cluster, self._api, user_files.named(manifest)
+        folders, fresh = user_files.folders_to_mount(named), not self._has_stateful_set()
+        (self.state / DEPLOYED).touch()
+        if fresh:
+            monitoring = self._monitoring(manifest, say)
+            self.create(supporting_objects(cluster, manifest, Private.load(self.state)))
+            api.apply(objects.secret(cluster, "monitoring", monitoring))
+            cluster.image = registry.publish(cluster.registry, say)  # It takes minutes, so a refusal comes first.
+        cluster.save(self.state)
+        api.apply(objects.secret(cluster, "supervisor", {name: (self.state / name).read_bytes() for name in PRIVATE}))
+        if fresh:
+            api.apply(pods.supervisor_set(cluster, MONITORING, folders))
+        self._await_server(say)
+        if api_key:
+            self._run.ask("key", key=api_key)
+        self._run.start(user_files.files_to_send(named))
+        self._open_tunnel(ports)
+
+    def _listening(self) -> set[str]:
+        return set(FORWARDED) if self._tunnel.alive() else set()
+
+    def _open_tunnel(self, ports: Mapping[str, int]) -> None:
+        self._tunnel.start("fleet.deploy.kubernetes.tunnel", [self.state])
         while self._tunnel.alive():
-            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", ports[FORWARDED[-1]])):
                 return
             time.sleep(0.1)
         raise OSError(f"the tunnel to the cluster did not start:\n{self._tunnel.log(10)}")
 
-    def forwarded(self) -> set[str]:
-        return set(FORWARDED) if self._tunnel.alive() else set()
+    def _refresh(self) -> None:
+        """Pull, and open the ports again if this machine has restarted."""
+        if self.deployed():
+            self._run.pull()
+            if not self._tunnel.alive():
+                with self._starting() as ports:
+                    self._open_tunnel(ports)
 
-    def running(self) -> bool:
+    def _signs_of_life(self, say: Say) -> Iterator[bool]:
+        """Says what is newly wrong. A supervisor that is on its way, or cannot be reached, is taken to run."""
+        known: list[str] = []
+        while True:
+            try:
+                troubles, running = self._troubles(), self.running()
+                alive = running or (self._has_stateful_set() and not self._pod_runs())
+                if running:
+                    self._refresh()  # The tunnel does this too, but tells only its log of a failure.
+            except OSError as error:
+                troubles, alive = ["cut off"], True
+                if known != troubles:
+                    say(f"The run cannot be reached, and goes on without this machine: {error}")
+                known = troubles
+            for trouble in troubles:
+                if trouble not in known:
+                    say(trouble)
+            known = troubles
+            yield from repeat(alive, LOOK_EVERY_S)
+
+    def _has_stateful_set(self) -> bool:
+        return self._api.get("StatefulSet", self._cluster.name("supervisor")) is not None
+
+    def _pod_runs(self) -> bool:
         pod = self._api.get("Pod", self._cluster.supervisor_pod)
-        if pod is None or health(pod, "supervisor").state != "running":
-            return False
-        return mirror_of(self._api, self._cluster, self._state).status()["running"]
+        return pod is not None and health(pod, "supervisor").state == "running"
 
-    def returning(self) -> bool:
-        """Whether Kubernetes is putting a new pod in the place of the supervisor's."""
-        pod = self._api.get("Pod", self._cluster.supervisor_pod)
-        wanted = self._api.get("StatefulSet", self._cluster.name("supervisor")) is not None
-        return wanted and (pod is None or health(pod, "supervisor").state != "running")
-
-    def pull(self) -> None:
-        mirror_of(self._api, self._cluster, self._state).pull()
-
-    def log(self, lines: int) -> str:
-        return "\n".join([*self.troubles(), self._api.log(self._cluster.supervisor_pod, "supervisor", lines)])
-
-    def troubles(self) -> list[str]:
+    def _troubles(self) -> list[str]:
         """Why each pod that should run does not, unless it is merely on its way."""
         found = {pod["metadata"]["name"]: health(pod) for pod in self._api.find("Pod", self._cluster.labels())}
         return [f"{name}: {each.why}" for name, each in found.items() if each.state in ("unplaced", "stuck", "lost")]
 
-    def down(self, run_folder: Path, purge: bool) -> None:
-        cluster, api = self._cluster, self._api
-        mirror, failure = mirror_of(api, cluster, self._state), "its supervisor is not running"
-        present = api.get("StatefulSet", cluster.name("supervisor")) is not None
-        if present:
+    def _down(self, purge: bool) -> None:
+        if not (purge or self.deployed() or self.record.in_cluster):
+            return
+        failure = "its supervisor is not running"
+        if self._has_stateful_set():
             try:
-                mirror.halt()  # The supervisor first, or it would start the others again.
-                KubernetesEngine(run_folder, self._state).stop_pairs(cluster.placement)
-                mirror.bring_home()
+                self._run.ask("halt")  # The supervisor first, or it would start the others again.
+                KubernetesEngine(self.folder, self.state).stop_pairs(self._cluster.placement)
+                self._run.pull(last=True)
             except OSError as error:
                 failure = str(error)
         stop([self._tunnel])
-        api.delete("StatefulSet", cluster.name("supervisor"))
+        self._api.delete("StatefulSet", self._cluster.name("supervisor"))
         left = self._await_no_pods()
         # A pod that may still run keeps the policies that confine it.
-        for kind in FURNITURE[:-1] if left else FURNITURE:
+        for kind in SUPPORTING_KINDS[:-1] if left else SUPPORTING_KINDS:
             self._delete_all(kind)
         if not left:
-            (self._state / DEPLOYED).unlink(missing_ok=True)
-        if is_away(self._state):
+            (self.state / DEPLOYED).unlink(missing_ok=True)
+        if self.record.in_cluster:
             raise OSError(
-                f"stopped, but {run_folder} may lack the last steps ({failure}). The cluster's volumes are kept:"
+                f"stopped, but {self.folder} may lack the last steps ({failure}). The cluster's volumes are kept:"
                 " `fleet up` resumes from them, and `fleet down` then fetches the rest"
             )
         if left:
             raise OSError(f"{', '.join(left)} may still run on a node that does not answer; repeat this once it does")
         if purge:
-            _check_whole(run_folder, cluster.run_id)
+            self._check_whole()
             self._delete_all("PersistentVolumeClaim")
+
+    def _check_whole(self) -> None:
+        try:
+            with Run(self.folder) as run:
+                ours = run.manifest.id == self.id
+                harmed = ", ".join(verify(run)["harmed_captures"]) if ours else f"{self.folder} holds another run"
+        except (UserError, OSError) as error:
+            harmed = str(error)
+        if harmed:
+            raise OSError(f"stopped, but nothing is purged, as the cluster may hold the only whole copy: {harmed}")
 
     def _delete_all(self, kind: str) -> None:
         for each in self._api.find(kind, self._cluster.labels()):
@@ -168,14 +237,14 @@ class Deployment:
             time.sleep(0.5)
         return [pod["metadata"]["name"] for pod in left]
 
-    def _await_keeper(self, say: Callable[[str], None]) -> None:
+    def _await_server(self, say: Say) -> None:
         name, began, said = self._cluster.supervisor_pod, time.monotonic(), False
         while True:
             pod = self._api.get("Pod", name)
             found = health(pod, "supervisor") if pod else None
             if found and found.state == "running":
                 with suppress(OSError):
-                    mirror_of(self._api, self._cluster, self._state).status()
+                    self._run.ask("status")
                     return
             waited = time.monotonic() - began
             if waited > PATIENCE_S["starting" if found and found.state == "starting" else "unplaced"]:
@@ -192,21 +261,10 @@ class Deployment:
         own = [e for e in events if e["involvedObject"].get("name", "").startswith(self._cluster.name("supervisor"))]
         return list(dict.fromkeys(event.get("message", "") for event in own))[-5:]
 
-    def _monitoring(self, manifest: Manifest, say: Callable[[str], None]) -> dict[str, bytes]:
-        project = self._state / "compose"
+    def _monitoring(self, manifest: Manifest, say: Say) -> dict[str, bytes]:
+        project = self.state / "compose"
         shutil.copytree(asset("compose"), project, dirs_exist_ok=True)
         provision(project, manifest, PORTS | {"grafana": 0}, together=True)
         if receivers.on_this_machine(manifest.experiment.alerts):
             say("[alerts] names a receiver on this machine. The cluster cannot reach it, so no alert will arrive.")
         return {pods.secret_key(path): (project / path).read_bytes() for path in MONITORING}
-
-
-def _check_whole(run_folder: Path, run_id: str) -> None:
-    try:
-        check_holds(run_folder, run_id)
-        with Run(run_folder) as run:
-            harmed = ", ".join(verify(run)["harmed_captures"])
-    except (UserError, OSError) as error:
-        harmed = str(error)
-    if harmed:
-        raise OSError(f"stopped, but nothing is purged, as the cluster may hold the only whole copy: {harmed}")

@@ -1,12 +1,11 @@
 """`fleet up --dry-run`. Neither the cluster nor Docker is asked anything."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import yaml
 
-from fleet.deploy.kubernetes import choose, deployment, registry
-from fleet.deploy.kubernetes.user_files import given_folders
+from fleet.deploy.kubernetes import choose, deployment, registry, user_files
 from fleet.engines.kubernetes import objects, pods
 from fleet.engines.kubernetes.settings import FILE, Cluster
 from fleet.store.manifest import Manifest
@@ -18,9 +17,7 @@ HEAD = """\
 """
 
 
-def manifests(
-    manifest: Manifest, private: Private, options: Mapping[str, str], state_folder: Path, given: Sequence[Path]
-) -> str:
+def manifests(manifest: Manifest, private: Private, options: Mapping[str, str], state_folder: Path) -> str:
     if (state_folder / FILE).exists():
         cluster = choose.settle(options, not manifest.simulated, state_folder)
     else:
@@ -28,10 +25,10 @@ def manifests(
         cluster.placement = {puppet.name: "to-be-chosen" for puppet in manifest.puppets}
     cluster.image = cluster.image or f"{registry.repository_in(cluster.registry)}@sha256:{'0' * 64}"
     documents = [
-        *deployment.furniture(cluster, manifest, private),
+        *deployment.supporting_objects(cluster, manifest, private),
         objects.secret(cluster, "monitoring", dict.fromkeys(map(pods.secret_key, deployment.MONITORING), b"")),
         objects.secret(cluster, "supervisor", dict.fromkeys(deployment.PRIVATE, b"")),
-        pods.supervisor_set(cluster, deployment.MONITORING, given_folders(given)),
+        pods.supervisor_set(cluster, deployment.MONITORING, user_files.folders_to_mount(user_files.named(manifest))),
         *(pods.pair_pod(cluster, name) for name in cluster.placement),
     ]
     return HEAD + str(yaml.dump_all(documents, Dumper=_Plain, sort_keys=False, width=120))

@@ -14,7 +14,9 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from fleet.deploy.kubernetes.mirror import Mirror
+from fleet.deploy import base
+from fleet.deploy.kubernetes.pull import ClusterRun
+from fleet.deploy.started import Started
 from fleet.engines.kubernetes.api import Api
 from fleet.engines.kubernetes.settings import PORTS, Cluster
 
@@ -26,9 +28,8 @@ IDLE_PER_BUSY = 5
 log = logging.getLogger(__name__)
 
 
-def mirror_of(api: Api, cluster: Cluster, state_folder: Path) -> Mirror:
-    folder = Path(json.loads((state_folder / "run.json").read_bytes())["folder"])
-    return Mirror(cluster.run_id, folder, state_folder, partial(api.connect, cluster.supervisor_pod, PORTS["keeper"]))
+def cluster_run(api: Api, cluster: Cluster, record: Started) -> ClusterRun:
+    return ClusterRun(record, partial(api.connect, cluster.supervisor_pod, PORTS["server"]))
 
 
 def forward(api: Api, pod: str, port: int, listener: socket.socket) -> None:
@@ -44,19 +45,19 @@ def forward(api: Api, pod: str, port: int, listener: socket.socket) -> None:
 def main(state_folder: Path) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     cluster = Cluster.load(state_folder)
-    api, ports = Api(cluster), json.loads((state_folder / "ports.json").read_bytes())
+    api, ports = Api(cluster), json.loads((state_folder / base.PORTS).read_bytes())
     for service in FORWARDED:
         arguments = (api, cluster.supervisor_pod, PORTS[service], socket.create_server(("127.0.0.1", ports[service])))
         threading.Thread(target=forward, args=arguments, daemon=True).start()
-    while True:
+    while record := Started.load(state_folder):  # `fleet up` may have named another folder.
         began = time.monotonic()
         try:
-            mirror_of(api, cluster, state_folder).pull()
+            cluster_run(api, cluster, record).pull()
         except OSError as error:
             log.warning("%s", error)
             time.sleep(RETRY_S)
         else:
-            time.sleep(min(60, max(PULL_EVERY_S, IDLE_PER_BUSY * (time.monotonic() - began))))
+            time.sleep(min(600, max(PULL_EVERY_S, IDLE_PER_BUSY * (time.monotonic() - began))))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from fleet.deploy.base import user_files
+from fleet.engines.kubernetes.pods import USER_FILES
 from fleet.errors import UserError
+from fleet.store.manifest import Manifest
 from fleet.store.run import MANIFEST
 
 # Folders of the supervisor's pod that no folder of the user's may hide, and those that none may lie in.
@@ -11,7 +14,12 @@ NEEDED = ("/", "/data", "/data/run", "/data/state", "/opt", "/run", "/tmp", "/va
 TAKEN = ("/app", "/dev", "/etc", "/proc", "/secret", "/usr")
 
 
-def given_folders(paths: Iterable[Path]) -> list[str]:
+def named(manifest: Manifest) -> list[Path]:
+    """The stand-in runs beside the supervisor, so the pages that it replays are among them."""
+    return user_files(manifest, manifest.experiment.rehearsal.replay if manifest.simulated else None)
+
+
+def folders_to_mount(paths: Iterable[Path]) -> list[str]:
     """The user's folders that the supervisor's pod must have, for the files that the experiment names."""
     folders = {path if path.is_dir() else path.parent for path in paths}
     for folder in folders:
@@ -20,10 +28,10 @@ def given_folders(paths: Iterable[Path]) -> list[str]:
     return sorted(map(str, folders))
 
 
-def given_files(paths: Iterable[Path]) -> dict[str, Path]:
+def files_to_send(paths: Iterable[Path]) -> dict[str, Path]:
     """By their names on the volume. Of a pilot's run folder, its labels are enough."""
     files = (each for path in paths for each in _files(path) if each.is_file())
-    return {f"given{file}": file for file in files}
+    return {f"{USER_FILES}{file}": file for file in files}
 
 
 def _files(path: Path) -> Iterable[Path]:

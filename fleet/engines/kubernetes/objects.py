@@ -25,7 +25,7 @@ def claim(cluster: Cluster, part: str, role: str, size: str) -> Object:
     return manifest(cluster, "PersistentVolumeClaim", part, role, spec=spec)
 
 
-def belongings(cluster: Cluster) -> Iterator[Object]:
+def puppet_storage(cluster: Cluster) -> Iterator[Object]:
     """Each puppet's claim, and a Secret for the supervisor to fill, which then needs no right to make or read one."""
     for name in cluster.placement:
         yield claim(cluster, name, "pair", cluster.disk)

@@ -13,6 +13,7 @@ SIDECAR_REQUESTS = {"cpu": "100m", "memory": "96Mi"}
 # A pod that is deleted lets its task end first, and its sidecar stays for as long as the puppet answers.
 DRAIN_S = 100
 _AWAIT_PUPPET = f"import socket, time\nwhile socket.socket().connect_ex(('127.0.0.1', {AGENT})) == 0: time.sleep(0.5)"
+USER_FILES = "user-files"
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 # The shell stays as process 1, where it reaps what Firefox leaves behind.
 _START = f'mkdir -p {FOLDER} && ln -sf /secret/* {FOLDER}/ || exit; "$@" & trap "kill $!" TERM; wait $! || wait $!'
@@ -48,16 +49,15 @@ def pair_pod(cluster: Cluster, name: str) -> Object:
     return pod
 
 
-def supervisor_set(cluster: Cluster, monitoring: Iterable[str], given: Sequence[str]) -> Object:
+def supervisor_set(cluster: Cluster, monitoring: Iterable[str], user_folders: Sequence[str]) -> Object:
     """A StatefulSet, since a Deployment would start a second supervisor while the first is out of sight.
 
-    `monitoring` are the paths of the files under /compose. `given` are files and folders of the user's that the
-    experiment names, which are seen at the same paths.
+    `monitoring` are the paths of the files under /compose. `user_folders` are seen at their own paths.
     """
     own = [_mount("data", "/data", "supervisor"), _mount("secret", "/secret"), _mount("account", ACCOUNT)]
-    own += [_mount("tmp", "/tmp"), *(_mount("data", path, f"supervisor/given{path}") for path in given)]
-    keeper = _python("fleet.deploy.kubernetes.keeper", "/data", f"127.0.0.1:{PORTS['keeper']}")
-    supervisor = _container(cluster, "supervisor", keeper, {"cpu": "300m", "memory": "1Gi"}, own)
+    own += [_mount("tmp", "/tmp"), *(_mount("data", path, f"supervisor/{USER_FILES}{path}") for path in user_folders)]
+    server = _python("fleet.deploy.kubernetes.server", "/data", f"127.0.0.1:{PORTS['server']}")
+    supervisor = _container(cluster, "supervisor", server, {"cpu": "300m", "memory": "1Gi"}, own)
     variables = {IN_CLUSTER: "1", "FLEET_STAY": "1", "FLEET_LISTEN": f"127.0.0.1:{PORTS['supervisor']}"}
     variables[API_KEY_FILE] = "/dev/shm/api-key"
     supervisor["env"] = [{"name": name, "value": value} for name, value in variables.items()]

@@ -13,7 +13,7 @@ from fleet.files.whole import write_whole
 FILE = "cluster.json"
 RUN, ROLE = "audit-fleet.run", "audit-fleet.role"
 # On the loopback of the supervisor's pod, where only a port-forward reaches them.
-PORTS = {"supervisor": 21820, "prometheus": 21821, "alertmanager": 21822, "keeper": 21823}
+PORTS = {"supervisor": 21820, "prometheus": 21821, "alertmanager": 21822, "server": 21823}
 
 
 class Options(BaseModel):

@@ -8,11 +8,9 @@ from pathlib import Path
 import pytest
 import urllib3
 
-from fleet.deploy import fleets
+from fleet.deploy.deployments import deployment_of
 from fleet.files.sheets import read_table, write_table
 from fleet.results.tables import load_study
-from fleet.store.private import private_folder
-from fleet.store.run import read_manifest
 from tests.fleet.labels.served import labelling
 
 TUTORIAL = (Path(__file__).parents[3] / "docs/tutorial.md").read_text()
@@ -48,8 +46,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
     yield tmp_path
     for path in tmp_path.glob("*/manifest.json"):
-        manifest = read_manifest(path.parent)
-        fleets.down(manifest.engine, manifest.id, private_folder(manifest.id), purge=True)
+        deployment_of(path.parent).down(purge=True)
 
 
 @pytest.mark.browser

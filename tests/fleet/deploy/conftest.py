@@ -2,8 +2,8 @@
 
 import pytest
 
-from fleet.deploy import fleets
 from fleet.deploy.launch import Mode
+from fleet.deploy.local import LocalDeployment
 from fleet.deploy.up import up
 from fleet.experiment.load import load_experiment
 from fleet.page import Outcome, Page
@@ -62,7 +62,7 @@ def machine(tmp_path, monkeypatch):
 @pytest.fixture
 def new_study(tmp_path, monkeypatch, machine):
     machine("first")
-    monkeypatch.setattr(fleets, "start", lambda *_: {})
+    monkeypatch.setattr(LocalDeployment, "start", lambda *_: {})
     return lambda name: Study(tmp_path / name)
 
 

@@ -9,9 +9,11 @@ import zipfile
 import psutil
 import pytest
 
-from fleet.deploy import down, fleets
+from fleet.deploy import down
 from fleet.deploy.backup import backup
+from fleet.deploy.deployments import deployment
 from fleet.deploy.restore import restore
+from fleet.deploy.started import Started
 from fleet.engines import daemon
 from fleet.engines.processes import under
 from fleet.errors import UserError
@@ -171,7 +173,7 @@ def test_a_running_study_goes_on_from_its_backup_on_another_machine(engine, stud
             succeeds("backup", old, file, "--stop")
             assert first <= run.journal.ended() < len(run.plan.steps)
     finally:
-        fleets.down(engine, run_id, tmp_path / "old state" / run_id, purge=True)
+        deployment(Started(run_id, engine, tmp_path, tmp_path / "old state" / run_id)).down(purge=True)
     shutil.rmtree(old)
     shutil.rmtree(tmp_path / "old state")
     monkeypatch.setenv("AUDIT_FLEET_STATE", str(tmp_path / "new state"))

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from fleet.deploy import fleets
+from fleet.deploy.local import LocalDeployment
 from fleet.engines import context
 from fleet.errors import UserError
 from fleet.store.private import Private
@@ -46,7 +46,7 @@ def test_changed_code_is_recorded_before_it_is_started(study, monkeypatch):
     with pytest.raises(UserError, match="audit-fleet or a plug-in has changed"):
         study.up()
     with monkeypatch.context() as patch:
-        patch.setattr(fleets, "running", lambda *_: True)
+        patch.setattr(LocalDeployment, "running", lambda *_: True)
         assert study.up() == 0
     study.up(amend="a mended parser")
     manifest = read_manifest(study.folder)

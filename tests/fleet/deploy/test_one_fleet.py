@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from fleet.deploy import down, started
+from fleet.deploy import deployments, down
 from fleet.errors import UserError
 from fleet.store.run import Run, read_manifest
 
@@ -63,4 +63,4 @@ def test_a_running_fleet_is_not_taken_over_and_is_stopped_without_its_state(
 
     assert f"{run_id} is stopped" in fleet("down").stdout
 
-    assert run_id not in [each.id for each in started.alive()]
+    assert run_id not in [each.id for each in deployments.alive()]

@@ -16,7 +16,8 @@ import pytest
 
 from fleet.base.settings import Settings
 from fleet.base.task import Task
-from fleet.deploy import fleets
+from fleet.deploy.deployments import deployment
+from fleet.deploy.started import Started
 from fleet.engines import layout, open_engine
 from fleet.engines.base import Engine
 from fleet.experiment.load import load_experiment
@@ -30,7 +31,7 @@ from fleet.wire.link import Arming, LinkDown
 from fleet.wire.pair import Pair, PairSpec
 from fleet.wire.target import Target
 from tests.cluster.places import kubectl
-from tests.cluster.rig import clear, furnish
+from tests.cluster.rig import clear, prepare
 
 pytestmark = [pytest.mark.browser, pytest.mark.timeout(1800)]  # The first test may have to build the image.
 TOKEN, PASSWORD = "marker-token", "marker-password"
@@ -65,7 +66,7 @@ def started(request, tmp_path_factory):
     site_ca, ca = new_authority(), new_authority()
     try:
         if kind == "kubernetes":
-            furnish(run_id, state, NAMES)
+            prepare(run_id, state, NAMES)
         engine = open_engine(kind, run_id, folder, state, False)
         experiment = load_experiment("amazon").model_dump(mode="json")
         stand_in = engine.start_stand_in({"experiment": experiment, "ca": site_ca[0], "token": TOKEN})
@@ -86,7 +87,7 @@ def started(request, tmp_path_factory):
         if kind == "kubernetes":
             clear(run_id, folder, state)
         else:
-            fleets.down(kind, run_id, state, purge=True)
+            deployment(Started(run_id, kind, folder, state)).down(purge=True)
 
 
 def visit(fleet, index, token=TOKEN):
@@ -181,7 +182,7 @@ def test_what_is_killed_returns_with_its_address_and_cookies(started, role):
 def test_a_deleted_pod_still_clicks_on_the_item_that_it_has_opened(started):
     if started.kind != "kubernetes":
         pytest.skip("only a pod is stopped by others in the middle of a run")
-    item = {"item": find_stand_in(load_experiment("amazon")).furnish().search.items["pro"][0]}
+    item = {"item": find_stand_in(load_experiment("amazon")).prepare().search.items["pro"][0]}
 
     async def act():
         async with aiohttp.ClientSession() as session:

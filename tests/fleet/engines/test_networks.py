@@ -4,7 +4,8 @@ from ipaddress import IPv4Network
 
 import pytest
 
-from fleet.deploy import fleets
+from fleet.deploy.deployments import deployment
+from fleet.deploy.started import Started
 from fleet.engines import layout, networks
 from fleet.errors import UserError
 
@@ -55,9 +56,9 @@ def test_two_runs_get_their_own_blocks_and_keep_them(docker_api, tmp_path):
     try:
         first, second = (networks.ensure_shared(docker_api, run, tmp_path / run, False) for run in runs)
         assert not first.whole.overlaps(second.whole)
-        fleets.down("docker", runs[0], tmp_path / runs[0])
+        deployment(Started(runs[0], "docker", tmp_path, tmp_path / runs[0])).down()
         assert not docker_api.networks(filters={"label": f"audit-fleet.run={runs[0]}"})
         assert networks.ensure_shared(docker_api, runs[0], tmp_path / runs[0], False) == first
     finally:
         for run in runs:
-            fleets.down("docker", run, tmp_path / run)
+            deployment(Started(run, "docker", tmp_path, tmp_path / run)).down()

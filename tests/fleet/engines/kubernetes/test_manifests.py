@@ -123,6 +123,6 @@ def test_a_run_remembers_its_options_and_once_started_its_namespace(tmp_path, mo
 
 
 def test_a_users_file_may_not_hide_a_folder_of_the_image(tmp_path):
-    assert user_files.given_folders([tmp_path / "labels.csv"]) == [str(tmp_path)]
+    assert user_files.folders_to_mount([tmp_path / "labels.csv"]) == [str(tmp_path)]
     with pytest.raises(UserError, match="cannot have this folder"):
-        user_files.given_folders([Path("/tmp/labels.csv")])
+        user_files.folders_to_mount([Path("/tmp/labels.csv")])

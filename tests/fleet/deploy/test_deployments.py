@@ -1,25 +1,25 @@
 """A real run, started and taken down as a user does it."""
 
-import json
 import os
 import time
 import urllib.request
 
 import pytest
 
-from fleet.deploy import fleets
+from fleet.deploy.deployments import choose_engine, deployment
+from fleet.deploy.started import Started
 from fleet.errors import UserError
 
 
 def test_without_a_daemon_the_engine_is_local_and_says_so(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
     said = []
-    assert fleets.choose_engine(None, said.append) == "local"
+    assert choose_engine(None, said.append) == "local"
     assert "plain processes" in said[0]
     with pytest.raises(OSError, match="no Docker daemon answers"):
-        fleets.choose_engine("docker")
+        choose_engine("docker")
     with pytest.raises(UserError, match="there are docker, kubernetes, local"):
-        fleets.choose_engine("podman")
+        choose_engine("podman")
 
 
 def test_down_refuses_an_unknown_run_and_a_purge_of_all(fleet, tmp_path):
@@ -54,17 +54,17 @@ def test_a_run_is_served_on_loopback_and_taken_down(kind, fleet, tmp_path, reque
         done = fleet("up", "amazon-signed-out", "--run", folder, "--engine", kind, "--detach", env=environment)
         assert done.returncode == 0, done.stderr
         [state] = [path.parent for path in states.glob("*/run.json")]
-        run_id = json.loads((state / "run.json").read_text())["id"]
-        urls = fleets.start(kind, run_id, folder, state, False, print)
+        deployed = deployment(Started.load(state))
+        urls = deployed.start({}, None, print)
         assert urls["supervisor"] in done.stdout
         eventually(f"{urls['supervisor']}/metrics", lambda text: "fleet_" in text)
-        assert fleets.running(kind, run_id, state)
-        ours = {"label": f"audit-fleet.run={run_id}"}
+        assert deployed.running()
+        ours = {"label": f"audit-fleet.run={deployed.id}"}
         if api:
             eventually(f"{urls['prometheus']}/api/v1/query?query=up==1", lambda t: "supervisor" in t and "sidecar" in t)
             assert {port["IP"] for c in api.containers(filters=ours) for port in c["Ports"]} == {"127.0.0.1"}
         assert fleet("down", env=environment).returncode == 0
-        assert not fleets.running(kind, run_id, state)
+        assert not deployed.running()
         if api:
             assert not api.containers(all=True, filters=ours) and not api.networks(filters=ours)
             assert api.volumes(ours)["Volumes"]
