@@ -27,6 +27,10 @@ class Engine(ABC):
     def stop(self, name: str) -> None:
         """End both gently, and keep profile and spool."""
 
+    def remove(self, name: str) -> None:
+        """End both for good, and delete profile and spool where the engine may. Their addresses are then free."""
+        self.stop(name)
+
     @abstractmethod
     def stop_all(self) -> None:
         """Stop every pair and the stand-in."""

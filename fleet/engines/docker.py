@@ -13,6 +13,7 @@ import tarfile
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -107,8 +108,18 @@ class DockerEngine(Engine):
                 with daemon.unless_gone_or_busy():
                     self._api.stop(self._name(role, name), timeout=GRACE_S)
 
+    def remove(self, name: str) -> None:
+        with self._lock(name):
+            for container in (self._name(role, name) for role in ("puppet", "sidecar")):
+                with suppress(NotFound):
+                    self._api.remove_container(container, force=True)
+                with suppress(NotFound):
+                    self._api.remove_volume(container)
+        self._locks.pop(name, None)
+
     def stop_all(self) -> None:
         stop_roles(self._api, self._run_id, ("puppet", "sidecar", "stand-in"))
+        networks.remove_pairs(self._api, self._run_id)
 
     def thaw(self) -> None:
         for container in self._api.containers(filters={"label": f"{daemon.RUN}={self._run_id}", "status": "paused"}):

@@ -14,7 +14,7 @@ from fleet.wire.pair import Pair, PairSpec
 
 # Below the kernel's ephemeral ports, so that no outgoing connection can take one.
 PROXY, CONTROL, AGENT_RELAY, SCREEN_RELAY, AGENT, SCREEN, STAND_IN = range(21810, 21817)
-MAX_PAIRS = 500
+MAX_PAIRS = 501  # As many puppets as may run at once, and the spare.
 STAND_IN_START_S = 180
 FLEET_USER = (10001, 10001)
 FOLDER = "/data/state"
@@ -30,7 +30,7 @@ def stand_in_address(subnet: IPv4Network) -> IPv4Address:
 
 def pair_address(subnet: IPv4Network, index: int) -> IPv4Address:
     if not 0 <= index < MAX_PAIRS:
-        raise UserError(f"one run holds at most {MAX_PAIRS} puppets")
+        raise UserError(f"at most {MAX_PAIRS - 1} puppets run at once; `at_once` lets more pass through in waves")
     return subnet[100 + index]
 
 

@@ -1,6 +1,7 @@
 """Puppets as plain processes on loopback, for machines without Docker. Nothing but its settings confines a browser."""
 
 import platform
+import shutil
 import zlib
 from collections.abc import Mapping
 from ipaddress import IPv4Address, IPv4Network
@@ -49,6 +50,12 @@ class LocalEngine(Engine):
     def stop(self, name: str) -> None:
         for role in ("puppet", "sidecar"):
             stop([self._process(name, role)])
+
+    def remove(self, name: str) -> None:
+        for role in ("puppet", "sidecar"):
+            self.kill(name, role)
+        if (folder := self._process(name, "puppet").folder.parent).exists():
+            shutil.rmtree(folder)
 
     def stop_all(self) -> None:
         for role in ("puppet", "sidecar"):

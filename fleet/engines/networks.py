@@ -4,6 +4,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, ip_network
 from pathlib import Path
@@ -62,6 +63,14 @@ def ensure_pair(api: APIClient, run_id: str, block: Block, index: int) -> str:
     # With no address on the bridge, the host is not a neighbour of the puppet.
     options = {"com.docker.network.bridge.inhibit_ipv4": "true"}
     return _ensure(api, run_id, f"pair{index}", block.pair(index), internal=True, options=options)
+
+
+def remove_pairs(api: APIClient, run_id: str) -> None:
+    """Once no pair runs. Until then each is passed on from wave to wave."""
+    for network in api.networks(filters={"label": f"{daemon.RUN}={run_id}"}):
+        if network["Name"].startswith(name(run_id, "pair")):
+            with suppress(APIError):  # One that is still in use is left to `fleet down`.
+                api.remove_network(network["Id"])
 
 
 def name(run_id: str, part: str) -> str:

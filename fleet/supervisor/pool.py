@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from fleet.engines.base import Engine
 from fleet.wire.link import Link, LinkDown
@@ -25,6 +25,7 @@ class PuppetPool:
         self.pairs: dict[str, Pair] = {}
         self.links: dict[str, Link] = {}
         self.versions: dict[str, dict[str, str]] = {}
+        self.on_start: Callable[[str, Pair], None] = lambda name, pair: None
         self._connect = connect
         self._reviving: dict[str, asyncio.Task[None]] = {}
         # Browsers that all start at once starve each other past their own time limits.
@@ -49,6 +50,7 @@ class PuppetPool:
             log.exception("%s could not be started", name)
             await asyncio.sleep(1)
             raise LinkDown("sidecar", str(error)) from error
+        self.on_start(name, self.pairs[name])
         link = self._connect(name, self.pairs[name])
         self.versions[name] = await link.ready(LOOK_AGAIN_S)
         self.links[name] = link
@@ -96,7 +98,16 @@ class PuppetPool:
                 log.exception("the %s of %s could not be ended", role, name)
 
     async def stop(self, names: Iterable[str]) -> None:
-        names = list(names)
-        await asyncio.gather(*(asyncio.to_thread(self.engine.stop, name) for name in names))
+        await self._end(self.engine.stop, list(names))
+
+    async def remove(self, names: Iterable[str]) -> None:
+        """With their profiles and spools."""
+        await self._end(self.engine.remove, list(names))
+
+    async def _end(self, how: Callable[[str], None], names: Sequence[str]) -> None:
+        # A start in the background would bring a pair back, at an address that is another's by then.
+        await asyncio.gather(*(self._reviving.pop(name) for name in names if name in self._reviving))
+        await asyncio.gather(*(asyncio.to_thread(how, name) for name in names))
         for name in names:
-            self.links.pop(name, None)
+            for known in (self.links, self.pairs, self.versions):
+                known.pop(name, None)

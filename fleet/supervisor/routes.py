@@ -14,7 +14,7 @@ from fleet.store.private import Private
 from fleet.store.run import Run
 from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.probe import Failure, Probe, probe
-from fleet.supervisor.specs import pair_specs, scope_of
+from fleet.supervisor.specs import PairSpecs, scope_of
 from fleet.wire.link import Ledger
 from fleet.wire.target import Target
 
@@ -132,5 +132,5 @@ class Routes:
         return target
 
     def _use(self, target: Target) -> Target:
-        self.target, self._pool.specs = target, pair_specs(self._run, self._site, self._private, target)
+        self.target, self._pool.specs = target, PairSpecs(self._run, self._site, self._private, target)
         return target

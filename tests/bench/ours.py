@@ -11,7 +11,7 @@ from fleet.sites import find_site
 from fleet.supervisor.core import Supervisor
 from fleet.supervisor.pool import PuppetPool
 from fleet.supervisor.routes import Routes
-from fleet.supervisor.specs import pair_specs
+from fleet.supervisor.specs import PairSpecs
 from fleet.wire.http import HttpLink
 
 
@@ -49,7 +49,7 @@ class Fleet:
 @asynccontextmanager
 async def fleet_of(run, private, target, state):
     engine = LocalEngine(run.folder, state)
-    specs = pair_specs(run, find_site(run.experiment.site), private, target)
+    specs = PairSpecs(run, find_site(run.experiment.site), private, target)
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         try:
             pool = PuppetPool(engine, specs, lambda name, pair: HttpLink(session, pair, private.token_for(name)))
