@@ -160,8 +160,8 @@ def _methods(run: Run) -> dict[str, Any]:
         "speedup": manifest.speedup,
         "versions": manifest.versions,
         "pins": manifest.pins,
-        "machines": journal.note("nodes", {}),
-        "clocks": journal.note("clocks", {}),
+        "machines": journal.notes.of_all_waves("nodes"),
+        "clocks": journal.notes.of_all_waves("clocks"),
         "footprint": {row[0]: row[1] for row in journal.rows(sent)}
         | {"requests": journal.value("SELECT coalesce(sum(requests), 0) FROM captures")},
         "addresses": [dict(row) for row in journal.rows(addresses)],

@@ -1,5 +1,6 @@
 """manifest.json: what a run is."""
 
+import bisect
 import hashlib
 import json
 from typing import Any
@@ -58,6 +59,11 @@ class Manifest(BaseModel):
     amendments: tuple[Amendment, ...] = ()
     imported: Origin | None = None
     """Set if the results were gathered with another tool. Such a run has no captures, requests or times."""
+
+    def wave(self, number: int) -> tuple[Puppet, ...]:
+        """Puppets are in the order of their waves."""
+        start, end = (bisect.bisect_left(self.puppets, n, key=lambda each: each.wave) for n in (number, number + 1))
+        return self.puppets[start:end]
 
     def site(self) -> Site | None:
         return None if self.imported and self.experiment.site == NO_SITE else find_site(self.experiment.site)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 from fleet.store.database import Database, adapter
 
 T = TypeVar("T")
+NAMES_KEPT = 20
 State = Literal["starting", "waiting", "stepping", "held", "failing", "finishing"]
 
 
@@ -75,6 +76,7 @@ class Notes:
     paused = Note[str | None]()
     absent = Note[dict[str, str]]({})  # why each takes no part
     retired = Note[int](0)  # the last wave that has been stopped for good
+    to_remove = Note[list[str]]([])  # the puppets of that wave whose profiles have yet to be deleted
     collected = Note[float | None]()  # when the last step had ended and the fleet was stopped
     verdict = Note[Verdict | None]()
     new_firefox_accepted = Note[bool](False)
@@ -101,6 +103,18 @@ class Notes:
     clocks = Note[dict[str, dict[str, float]]]({})  # its sidecar's worst `offset_s` and `uncertainty_s`
     refused_hosts = Note[dict[str, list[str]]]({})  # by host, the puppets that asked for it
     stand_in = Note[str | None]()  # its address
+
+    def close_wave(self, number: int) -> None:
+        """Forget its puppets, so that what is written at each step does not grow. Belongs in a transaction."""
+        self.db.set_note(f"wave {number}", {"nodes": self.nodes, "clocks": self.clocks})
+        self.absent, self.failed_watches, self.marks, self.cursors, self.requests = {}, {}, {}, {}, {}
+        self.sources, self.nodes, self.clocks = {}, {}, {}
+        self.refused_hosts = {host: names[:NAMES_KEPT] for host, names in self.refused_hosts.items()}
+
+    def of_all_waves(self, key: Literal["nodes", "clocks"]) -> dict[str, Any]:
+        closed = self.db.column("SELECT key FROM notes WHERE key GLOB 'wave *'")
+        notes = [*(self.db.note(wave)[key] for wave in closed), getattr(self, key)]
+        return {name: value for note in notes for name, value in note.items()}
 
     def unreadable(self) -> list[str]:
         keys = []

@@ -20,6 +20,7 @@ from fleet.supervisor.routes import Routes
 from fleet.supervisor.schedule import Schedule
 from fleet.supervisor.setup import step_again
 from fleet.supervisor.stepper import Stepper
+from fleet.supervisor.waves import Waves
 from fleet.wire.link import LinkDown
 from proxy import heap
 
@@ -44,6 +45,7 @@ class Supervisor:
         self._steps = list(run.journal.steps())
         self._marks, self._outages = Marks(run), OutageWatch(run, routes, now)
         self._stepper = Stepper(run, site, pool, self._marks, self._outages, accounts, now)
+        self._waves = Waves(run, pool, self._marks, self._stepper.drain, now)
         self._schedule = Schedule(run, self._steps, now)
         self._index = self._journal.ended()
 
@@ -53,7 +55,8 @@ class Supervisor:
             async with self.busy:
                 if (wake_at := await self._take_next()) is not None:
                     return wake_at
-        await self._start_wave(None)
+        async with self.busy:
+            await self._waves.retire_before(self.run.manifest.puppets[-1].wave + 1)
         return None
 
     async def _take_next(self) -> float | None:
@@ -123,6 +126,7 @@ class Supervisor:
             raise UserError(f"the run has no puppet {puppet!r}")
         if reason == DROPPED or self._index == len(self._steps):
             raise UserError(f"{puppet} has no steps left")
+        self._waves.check_present(puppet)
         return reason
 
     def _set_absent(self, puppet: str, reason: str | None, event: str, detail: str = "") -> None:
@@ -140,22 +144,15 @@ class Supervisor:
             vars(self.run).pop("plan", None)
         return self._steps[index]
 
-    async def _start_wave(self, wave: int | None) -> None:
+    async def _start_wave(self, wave: int) -> None:
         """Have this wave's puppets running, and those of earlier waves stored and stopped."""
-        puppets, journal = self.run.manifest.puppets, self._journal
-        retired, absent = journal.notes.retired, journal.notes.absent
-        last = max(puppet.wave for puppet in puppets) if wave is None else wave - 1
-        if leaving := [puppet.name for puppet in puppets if retired < puppet.wave <= last]:
-            await self._stepper.drain([name for name in leaving if absent.get(name) != LEDGER_LOST])
-            await self.pool.stop(leaving)
-            journal.notes.retired = last
-        if idle := [
-            p.name for p in puppets if p.wave == wave and p.name not in self.pool.links and p.name not in absent
-        ]:
+        await self._waves.retire_before(wave)
+        absent, names = self._journal.notes.absent, [puppet.name for puppet in self.run.manifest.wave(wave)]
+        if idle := [name for name in names if name not in self.pool.links and name not in absent]:
             self._doing("starting", self._steps[self._index])
             await self.pool.start(idle)
             await asyncio.gather(*map(self._admit, idle))
-        for name in [name for name, reason in absent.items() if reason == UNREACHABLE and wave]:
+        for name in [name for name in names if absent.get(name) == UNREACHABLE]:
             if await self.pool.revive(name):
                 self._set_absent(name, None, "rejoined", "it answers again")
 

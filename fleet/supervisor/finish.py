@@ -20,6 +20,7 @@ from fleet.store.journal import Event
 from fleet.store.notes import Doing, Verdict
 from fleet.store.private import Private
 from fleet.store.run import Run
+from fleet.supervisor.specs import spare_place
 from fleet.wire.target import Target
 
 
@@ -29,7 +30,7 @@ async def end_collection(run: Run, site: Site, private: Private, target: Target,
         run.journal.notes.doing = Doing(state="finishing", why="fetching descriptions and view counts")
         ids = items.ranked(run.journal, "node", tree.width)
         settings, cache = run.manifest.puppets[0].settings, run.folder / "details.jsonl"
-        spare = Fence(engine, len(run.manifest.puppets), run.experiment, private.token_for(NAME), private.ca)
+        spare = Fence(engine, spare_place(run), run.experiment, private.token_for(NAME), private.ca)
         done = await asyncio.to_thread(
             enrich, site, settings, target, ids, cache, private.api_key, run.manifest.speedup, browser=spare.puppet
         )

@@ -34,7 +34,7 @@ def holdup(run: Run, step: Step, starting: bool, versions: Mapping[str, Mapping[
 
 def _absentees(run: Run, step: Step, starting: bool) -> str | None:
     absent = run.journal.notes.absent
-    wave = [puppet.name for puppet in run.manifest.puppets if puppet.wave == step.wave]
+    wave = [puppet.name for puppet in run.manifest.wave(step.wave)]
     names = policy.awaited(run.experiment.policy, step, wave, absent, started=not starting)
     if not names:
         return None

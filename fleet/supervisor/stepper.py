@@ -81,7 +81,7 @@ class Stepper:
 
         links = self._pool.links
         await asyncio.gather(*(self._marks.advance(name, links[name]) for name in spools if name in links))
-        rules, puppets = self._run.experiment.policy, self._run.manifest.puppets
+        rules, puppets = self._run.experiment.policy, self._run.manifest.wave(step.wave)
         trouble, now = shared_trouble(step.id, records, pages), self._now()
         # Setting up that an outage spoilt is done again after the hold, and needs no person.
         judged = {} if trouble and step.day == 0 else pages
@@ -134,14 +134,15 @@ class Stepper:
             return Trouble(f"{name} has reached its limits")
         return await self._outages.explain(name, report, ledger)
 
-    async def drain(self, names: Iterable[str]) -> None:
-        """Store what pages have sent since their last step."""
+    async def drain(self, names: Iterable[str]) -> set[str]:
+        """Store what pages have sent since their last step. Gives the puppets whose sidecars answered."""
         spools = await self._spools(names)
         if warc := b"".join(spool.warc for spool in spools.values()):
             capture = self._write(f"captures/last-{len(self._journal.captures())}.warc.zst", warc, spools)
             with self._journal.transaction():
                 self._enter(capture, spools)
             await self._forget(spools, {})
+        return set(spools)
 
     def _runners(
         self, step: Step, tasks: Sequence[Task], numbers: Mapping[str, int], gap_s: float, may_send: bool
