@@ -93,7 +93,7 @@ groups:
       - alert: TasksFailing
         expr: >-
           sum(increase(fleet_tasks_total{outcome!~"ok|empty|skipped|unavailable"}[1h]))
-          / sum(increase(fleet_tasks_total[1h])) > 0.25
+          / sum(increase(fleet_tasks_total{outcome!="skipped"}[1h])) > 0.25
           unless on () fleet:finished
         for: 5m
         annotations:

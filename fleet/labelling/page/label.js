@@ -1,7 +1,7 @@
 // Text from sites and people only ever goes into textContent.
 const $ = (id) => document.getElementById(id);
 const VIEWS = ["queue", "sample", "settle"];
-const PAGES = { search: "Searches", home: "Home pages", node: "Recommendations" };
+const PAGES = new Map([["search", "Searches"], ["home", "Home pages"], ["node", "Recommendations"]]);
 const DONE = {
   queue: "Every item has a label.",
   sample: "You have labelled the whole sample.",
@@ -125,16 +125,16 @@ function interval({ observation, value, low, high }) {
   span.style.marginLeft = `${(low + 1) * 50}%`;
   span.style.width = `${(high - low) * 50}%`;
   const about = value === null || low === high ? "" : " (95% interval)";
-  return [element("p", `${PAGES[observation]}: ${figure(low)} to ${figure(high)}${about}`), scale];
+  return [element("p", `${PAGES.get(observation) ?? `Pages recorded as “${observation}”`}: ${figure(low)} to ${figure(high)}${about}`), scale];
 }
 
 // A class's key is its code where that is one character, so that 1 never stands for anything but class 1.
 function keysOf(codebook) {
   const own = codebook.map(({ code }) => (code === "-1" ? "-" : code.length === 1 ? code.toLowerCase() : null));
-  const spare = [..."1234567890abcdefghijklmnopqrstuvwxyz"].filter((key) => !own.includes(key));
+  const free = [..."1234567890abcdefghijklmnopqrstuvwxyz"].filter((key) => !own.includes(key));
   const numbered = codebook.some(({ code }) => /\d/.test(code));
-  if (numbered) spare.sort((a, b) => /\d/.test(a) - /\d/.test(b));
-  return own.map((key, place) => (key && own.indexOf(key) === place ? key : spare.shift()));
+  if (numbered) free.sort((a, b) => /\d/.test(a) - /\d/.test(b));
+  return own.map((key, place) => (key && own.indexOf(key) === place ? key : free.shift()));
 }
 
 function askName() {

@@ -32,6 +32,8 @@ SOUND = {
     'fleet_pages_total{arm="b",outcome="ok"}': "0+10x45",
     'fleet_pages_total{arm="b",outcome="missed"}': "4x45",
     'fleet_pages_total{arm="a",outcome="missed"}': "0x45",
+    'fleet_pages_total{arm="a",outcome="skipped"}': "0+10x45",
+    'fleet_tasks_total{puppet="p01",outcome="skipped"}': "0+4x45",
     'fleet_pages_total{arm="of a later wave",outcome="ok"}': "0x45",
     'fleet_pages_total{arm="of a later wave",outcome="missed"}': "0x45",
     'fleet_tasks_total{puppet="p01",outcome="ok"}': "0+10x45",

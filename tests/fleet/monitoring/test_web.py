@@ -5,10 +5,14 @@ import aiohttp
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from fleet.integrity.verify import verify
+from fleet.monitoring import tally
+from fleet.monitoring.status import status as status_of
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.store import queries
 from fleet.wire.link import LinkDown
 from fleet.wire.pair import Pair
+from tests.fleet.supervisor.test_choices import SEARCH, study
 
 MARKUP = '"><script>alert(1)</script>{{ 7 * 7 }}'
 
@@ -151,3 +155,29 @@ async def test_setting_up_again_is_counted_and_the_hand_over_is_known(make_world
     metrics = await watched.metrics()
     assert metrics["fleet_steps_total",] == metrics["fleet_steps_planned",] > planned
     assert queries.hand_overs(world.run.journal) == [("p02", lent_at, lent_at + 60)]
+
+
+async def test_any_record_names_are_shown_and_a_skipped_page_is_no_loss(make_world, watch):
+    picks = [{"from": "results", "rank": 2}, {"from": "results", "where": {"item": "none"}}]
+    steps = [{"do": "open_item", "choose": pick, "record": name} for name, pick in zip("ab", picks, strict=True)]
+    skipped = {"do": "open_item", "choose": picks[1]}
+    watched = await watch(world := make_world(study({"name": "shop", "steps": [SEARCH, *steps, skipped]})))
+    await world.go()
+
+    found, verified, metrics = status_of(tally.Tally(world.run)), verify(world.run), await watched.metrics()
+    assert (found["pages"], found["concerns"]) == ({"planned": 4, "usable": 4, "lost": {}}, [])
+    assert (verified["planned"], verified["captured"], verified["pending"], verified["problems"]) == (4, 4, 0, [])
+    assert metrics["fleet_pages_total", found["puppets"][0]["arm"], "b", "skipped"] == 2
+    assert metrics["fleet_page_items", "results", "p01"] == 5
+    for path, words in (("", "4 of 4 pages"), ("step?id=d01-shop-a", "results#2"), ("step?id=d01-shop-b", "skipped")):
+        _, page = await watched.get(f"{watched.look}/{path}")
+        assert words in page and 'class="bad"' not in page
+
+
+async def test_a_large_run_lists_only_the_wave_under_way(make_world, watch, monkeypatch):
+    monkeypatch.setattr(tally, "MOST_LISTED", 1)
+    watched = await watch(world := make_world(study({"days": 2, "steps": [SEARCH]}, at_once=1)))
+    await world.go(until="w2-d02-phase1-results")
+    metrics = await watched.metrics()
+    assert {value for key in metrics for value in key if value in ("p01", "p02")} == {"p02"}
+    assert sum(count for key, count in metrics.items() if key[0] == "fleet_pages_total") == 3
