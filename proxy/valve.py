@@ -80,6 +80,8 @@ class Valve:
 
 
 class ValvedTransport:
+    """A connection's transport, whose writes the valve may hold back."""
+
     def __init__(self, transport: asyncio.Transport, valve: Valve) -> None:
         self._transport, self._valve = transport, valve
 

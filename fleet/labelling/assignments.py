@@ -17,7 +17,7 @@ View = Literal["queue", "sample", "settle"]
 HELD_S = 600
 
 
-class Desk:
+class Assignments:
     """Only who holds or has skipped which item is kept here, so a restart loses nothing that matters.
 
     `weights` is in the queue's order.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fleet.errors import UserError
 from fleet.labels.book import Book
-from fleet.labels.sources import bring
+from fleet.labels.sources import read_source
 from fleet.labels.store import Act
 from fleet.labels.tally import Tally, Vote, same_person
 from fleet.outside.pages import read_mapping
@@ -31,20 +31,20 @@ class Imported:
 
 def import_labels(book: Book, path: Path, maps: Iterable[str] = (), author: str | None = None) -> Imported:
     """All of the file or, on any error, none. A label that its author has already given is not added again."""
-    brought = bring(path, book.manifest, book.items, read_mapping(maps, book.codes), author)
-    before, theirs = book.tally(), Tally(brought.acts)
+    source = read_source(path, book.manifest, book.items, read_mapping(maps, book.codes), author)
+    before, theirs = book.tally(), Tally(source.acts)
     votes = list(_votes(theirs))
     if not votes:
         raise UserError(f"{path}: holds no labels")
     if path.is_dir():
-        book.store.add(brought.acts)
+        book.store.add(source.acts)
     else:
-        book.store.add(news for act in brought.acts if (news := _news(before, act)).labels)
+        book.store.add(news for act in source.acts if (news := _news(before, act)).labels)
     after, items = book.tally(), {item for item, _ in votes}
 
     def placed(found: set[str]) -> list[tuple[str, str]]:
-        ordered = sorted(found, key=lambda item: (brought.rows.get(item, 0), item))
-        return [(f"{path}, row {brought.rows[item]}" if brought.rows else str(path), item) for item in ordered]
+        ordered = sorted(found, key=lambda item: (source.rows.get(item, 0), item))
+        return [(f"{path}, row {source.rows[item]}" if source.rows else str(path), item) for item in ordered]
 
     conflicts = [
         f"{place}: item {item} is "

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from fleet.errors import UserError
 from fleet.files.whole import write_whole
-from fleet.labelling.assignments import Desk, View
+from fleet.labelling.assignments import Assignments, View
 from fleet.labelling.cards import Pictures, read_cards
 from fleet.labelling.priority import Priority
 from fleet.labels.book import Book
@@ -61,7 +61,7 @@ class Labelling:
         weights = self._priority.weights
         order = self._book.queues.hand_out(self._priority.sizes, self._book.tally().by_people()).order(weights)
         self._draws = [queue.draw for queue in self._book.queues.read()]
-        self._desk = Desk(self._book, {item: weights[item] for item in order}, cards, sample_size)
+        self._assignments = Assignments(self._book, {item: weights[item] for item in order}, cards, sample_size)
         self._figuring = asyncio.Lock()
         self.token = _token(run.manifest.id)
 
@@ -102,12 +102,12 @@ class Labelling:
         move = Move.model_validate_json(await request.read())
         view, wanted = move.view, None
         if move.do == "label":
-            self._desk.label(move.author, view, move.item, move.label, move.act)
+            self._assignments.label(move.author, view, move.item, move.label, move.act)
         elif move.do == "skip":
-            self._desk.skip(move.author, move.item)
+            self._assignments.skip(move.author, move.item)
         elif move.do == "undo":
-            view, wanted = self._desk.undo(move.author, move.act)
-        return web.json_response({"view": view, **self._desk.state(move.author, view, wanted)})
+            view, wanted = self._assignments.undo(move.author, move.act)
+        return web.json_response({"view": view, **self._assignments.state(move.author, view, wanted)})
 
     async def _figures(self, _: web.Request) -> web.Response:
         """Scoring a whole study takes a while, so it is kept out of the way of the labels."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fleet.errors import UserError
 from fleet.labels.queue import Queues
-from fleet.labels.sources import bring
+from fleet.labels.sources import read_source
 from fleet.labels.store import Act, LabelStore
 from fleet.labels.tally import Tally
 from fleet.store import items
@@ -26,7 +26,7 @@ class Book:
         self._named: list[Act] = []
         if name := run.experiment.files.labels:
             if Path(name).exists():
-                self._named = list(bring(Path(name), run.manifest, self.items).acts)
+                self._named = list(read_source(Path(name), run.manifest, self.items).acts)
             else:
                 # A run must open on another machine too; its report says what it was made without.
                 self.missing = f"files.labels: {Path(name).name} is not there, so none of its labels count"

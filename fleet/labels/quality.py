@@ -15,6 +15,8 @@ from fleet.labels.tally import Tally
 
 @dataclass(frozen=True, slots=True)
 class Pair:
+    """Two people's agreement on the `items` that both have labelled."""
+
     authors: tuple[str, str]
     items: int
     agreed: float

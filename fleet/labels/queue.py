@@ -34,6 +34,8 @@ class Queue(BaseModel):
 
 @dataclass(frozen=True)
 class Queues:
+    """Those of the run in `folder`. `seed` is its experiment's."""
+
     folder: Path
     seed: int
 

@@ -19,26 +19,26 @@ _KINDS: dict[str, Kind] = {"model": "model", "settled": "settled"}
 
 
 @dataclass(frozen=True, slots=True)
-class Brought:
+class SourceLabels:
     """`rows` has the row in which each item was first labelled, if the labels come from a table."""
 
     acts: Sequence[Act]
     rows: Mapping[str, int] = field(default_factory=dict)
 
 
-def bring(
+def read_source(
     path: Path,
     into: Manifest,
     items: Collection[str],
     mapping: Mapping[str, str] | None = None,
     author: str | None = None,
-) -> Brought:
+) -> SourceLabels:
     """The labels in `path`, in the codes and ids of the run `into`, which has seen `items`."""
     if not path.is_dir():
         return _from_table(path, into, items, mapping or {}, author)
     if mapping or author:
         raise UserError(f"{path}: a run's labels keep their codes and authors; export them and import that table")
-    return Brought(_from_run(path, into))
+    return SourceLabels(_from_run(path, into))
 
 
 def _from_run(folder: Path, into: Manifest) -> list[Act]:
@@ -58,7 +58,7 @@ def _from_run(folder: Path, into: Manifest) -> list[Act]:
 
 def _from_table(
     path: Path, into: Manifest, items: Collection[str], mapping: Mapping[str, str], author: str | None
-) -> Brought:
+) -> SourceLabels:
     codebook = {each.code: each.meaning for each in into.experiment.codebook}
     labelled = [entry for entry in labelled_rows(path, codebook, mapping) if entry.row["source"].lower() != "planted"]
     ids = Ids(items, into.site())
@@ -84,7 +84,7 @@ def _from_table(
         groups[kind, name, _time(row) or now][item] = code
         rows.setdefault(item, row.line)
     acts = [Act(kind=kind, author=name, time=time, labels=labels) for (kind, name, time), labels in groups.items()]
-    return Brought(acts, rows)
+    return SourceLabels(acts, rows)
 
 
 def _time(row: Row) -> datetime | None:

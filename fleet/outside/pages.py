@@ -43,6 +43,8 @@ def read_pages(path: Path) -> tuple[list[str], pd.DataFrame]:
 
 
 class Labelled(NamedTuple):
+    """One label of a table, and the number of the row that gave it."""
+
     row: Row
     item: str
     code: str

@@ -31,6 +31,8 @@ class UnreadableJournal(UserError):
 
 
 class Run:
+    """Its manifest and its open journal. A folder of an earlier format is migrated when opened for writing."""
+
     def __init__(self, folder: Path | str, writable: bool = False) -> None:
         self.folder = Path(folder).resolve()
         self.manifest = read_manifest(self.folder)

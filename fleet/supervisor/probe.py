@@ -56,6 +56,8 @@ async def probe(url: str, target: Target, proxy: str | None = None) -> Failure |
 
 
 class _Pinned(AbstractResolver):
+    """Gives each name the address to which the fleet has pinned it."""
+
     def __init__(self, target: Target) -> None:
         self._target = target
 

@@ -42,6 +42,8 @@ MIGRATIONS = (
 
 
 class Batch(NamedTuple):
+    """Spooled records up to `cursor`, the steps that they belong to, and how many requests left among them."""
+
     warc: bytes
     steps: list[str]
     requests: int

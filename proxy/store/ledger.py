@@ -20,6 +20,8 @@ REDIRECTS = (301, 302, 303, 307, 308)
 
 @dataclass(frozen=True, slots=True)
 class Arming:
+    """The step under way. Its key request matches `pattern`, and waits `gap_s` after another slot's query."""
+
     step: str | None = None
     slot: str = ""
     pattern: str | None = None

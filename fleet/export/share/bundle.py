@@ -7,22 +7,19 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from fleet import api
 from fleet.errors import UserError
-from fleet.export.share.cleaning import Cleaner, Telltales, gather
+from fleet.export.share.cleaning import Cleaner, Telltales, gather, prepare_worker, write_clean
+from fleet.export.tables import Format, write_tables
 from fleet.export.traffic.entries import Stored, stored
 from fleet.home import state_folder
 from fleet.sites import Site, find_site
 from fleet.store import items, queries
-from fleet.store.captures import write_capture
 from fleet.store.private import Private, private_folder
 from fleet.store.run import Run
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fleet.export.tables import Format
 
 LIMITS = """\
 Cookies, tokens, authorisation headers, session ids, account names and e-mail addresses were replaced by [secret]
@@ -35,13 +32,8 @@ the accounts out. An account's name is also gone from titles that hold the same 
 """
 _PATH = re.compile(r"""(?<![\w:/.])/(?:[^\s/'"]+/)+[^\s'"]*""")
 
-_cleaner: Cleaner
 
-
-def export_shareable(run_folder: Path, out: Path, form: "Format" = "csv") -> list[Path]:
-    from fleet import api  # Not at the top, which every worker loads.
-    from fleet.export import tables as writing
-
+def export_shareable(run_folder: Path, out: Path, form: Format = "csv") -> list[Path]:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UserError(f"{out}: is not an empty folder; a shareable export must not be mixed with other files")
     tables = api.open_run(run_folder)
@@ -56,9 +48,9 @@ def export_shareable(run_folder: Path, out: Path, form: "Format" = "csv") -> lis
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
         draft = Path(scratch, "export")
-        writing.write_tables(frames, about, draft, form)
-        with ProcessPoolExecutor(None, get_context("spawn"), _prepare, (telltales, site)) as pool:
-            list(pool.map(partial(_write_clean, draft), captures))
+        write_tables(frames, about, draft, form)
+        with ProcessPoolExecutor(None, get_context("spawn"), prepare_worker, (telltales, site)) as pool:
+            list(pool.map(partial(write_clean, draft), captures))
         (draft / "README.txt").write_text(("SIMULATED: this is a rehearsal.\n\n" if tables.simulated else "") + LIMITS)
         out.mkdir(exist_ok=True)
         return [path.replace(out / path.name) for path in sorted(draft.iterdir())]
@@ -67,7 +59,7 @@ def export_shareable(run_folder: Path, out: Path, form: "Format" = "csv") -> lis
 def _gather_all(run: Run, site: Site, captures: list[Stored]) -> Telltales:
     telltales = Telltales()
     with ProcessPoolExecutor(None, get_context("spawn")) as pool:
-        for found in pool.map(partial(_gather, site), captures):
+        for found in pool.map(partial(gather, site), captures):
             telltales.values |= found.values
             telltales.words |= found.words
     # A cookie may hold the last query, sort order or item, and those are the study's data.
@@ -95,24 +87,10 @@ def _private_values(run: Run) -> Iterator[object]:
     yield None if run.manifest.simulated else private.api_key
 
 
-def _clean_table(frame: "pd.DataFrame", cleaner: Cleaner) -> "pd.DataFrame":
+def _clean_table(frame: pd.DataFrame, cleaner: Cleaner) -> pd.DataFrame:
     frame = frame.copy()
     for name, column in frame.items():
         texts = [value for value in column.unique() if isinstance(value, str)] if column.dtype.kind == "O" else []
         if changed := {text: clean for text in texts if (clean := cleaner.text(text)) != text}:
             frame[name] = column.replace(changed)
     return frame
-
-
-def _gather(site: Site, capture: Stored) -> Telltales:
-    return gather(capture.entries(), site)
-
-
-def _prepare(telltales: Telltales, site: Site) -> None:
-    global _cleaner
-    _cleaner = Cleaner(telltales, site)
-
-
-def _write_clean(folder: Path, capture: Stored) -> None:
-    warc = b"".join(entry.to_bytes() for entry in _cleaner.entries(capture.entries()))
-    write_capture(folder, capture.path, warc, 0, ())

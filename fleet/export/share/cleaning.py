@@ -1,13 +1,15 @@
-"""A capture's records: what they give away, and the same records without it."""
+"""A capture's records: what they give away, and the same records without it. Workers load this, and so no pandas."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from fleet.export.share.known import KnownValues, KnownWords
 from fleet.export.share.shapes import Shapes
-from fleet.export.traffic.entries import Entry
+from fleet.export.traffic.entries import Entry, Stored
 from fleet.sites import Site
+from fleet.store.captures import write_capture
 from proxy.scrub import MASK
 
 _MASK = MASK.decode()
@@ -24,9 +26,9 @@ class Telltales:
     words: set[str] = field(default_factory=set)
 
 
-def gather(entries: Iterable[Entry], site: Site) -> Telltales:
+def gather(site: Site, capture: Stored) -> Telltales:
     found, shapes = Telltales(), Shapes(site.token_names)
-    for entry in entries:
+    for entry in capture.entries():
         for value in set(_credentials(entry, shapes)) - found.values:
             found.values.update([value, *_PART.findall(value)])
         if entry.kind != "request" and _is_text(entry):
@@ -84,3 +86,16 @@ class Cleaner:
                 ";".join("".join(cookie.partition("=")[:2]) * ("=" in cookie) + _MASK for cookie in cookies)
             )
         return _MASK if self._shapes.names_a_token(name) else self.text(value)
+
+
+_cleaner: Cleaner
+
+
+def prepare_worker(telltales: Telltales, site: Site) -> None:
+    global _cleaner
+    _cleaner = Cleaner(telltales, site)
+
+
+def write_clean(folder: Path, capture: Stored) -> None:
+    warc = b"".join(entry.to_bytes() for entry in _cleaner.entries(capture.entries()))
+    write_capture(folder, capture.path, warc, 0, ())

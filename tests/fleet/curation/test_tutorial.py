@@ -11,7 +11,7 @@ import urllib3
 from fleet.deploy.deployments import deployment_of
 from fleet.files.sheets import read_table, write_table
 from fleet.results.tables import load_study
-from tests.fleet.labels.served import labelling
+from tests.fleet.labelling.served import labelling
 
 TUTORIAL = (Path(__file__).parents[3] / "docs/tutorial.md").read_text()
 LABELLED = 5

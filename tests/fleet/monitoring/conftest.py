@@ -1,8 +1,6 @@
-import importlib.util
 import os
 import sys
 from contextlib import AsyncExitStack
-from pathlib import Path
 from types import SimpleNamespace
 
 import aiohttp
@@ -12,12 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from fleet.monitoring.tokens import token
 from fleet.store.private import Private
 from fleet.supervisor.web import serving
+from tests.fleet.supervisor.conftest import dns, make_world
 
-# The simulated fleet is the supervisor tests' own, and test folders are not packages.
-_spec = importlib.util.spec_from_file_location("paper_fleet", Path(__file__).parents[1] / "supervisor/conftest.py")
-_paper = sys.modules["paper_fleet"] = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(_paper)
-make_world, dns = _paper.make_world, _paper.dns
+__all__ = ["dns", "make_world"]
 
 
 class Watched:

@@ -1,7 +1,7 @@
 import pytest
 
 from fleet.errors import UserError
-from fleet.labelling.assignments import HELD_S, Desk
+from fleet.labelling.assignments import HELD_S, Assignments
 from fleet.labelling.cards import Pictures, read_cards
 from fleet.labelling.priority import Priority
 from fleet.labels.book import Book
@@ -13,11 +13,11 @@ from tests.fleet.labels.runs import make_run, picture, product
 
 def desk_of(folder, items, sample=2, clock=lambda: 0.0):
     with Run(folder) as run:
-        return Desk(Book(run), dict.fromkeys(items, 1 / len(items)), {}, sample, clock)
+        return Assignments(Book(run), dict.fromkeys(items, 1 / len(items)), {}, sample, clock)
 
 
-def shown(desk, author, view="queue"):
-    return desk.state(author, view)["item"]["id"]
+def shown(assignments, author, view="queue"):
+    return assignments.state(author, view)["item"]["id"]
 
 
 def test_few_home_pages_weigh_as_much_as_many_searches(tmp_path):
@@ -28,27 +28,27 @@ def test_few_home_pages_weigh_as_much_as_many_searches(tmp_path):
 
 def test_an_item_is_held_for_whoever_looks_at_it_until_they_leave(run):
     now = [0.0]
-    desk = desk_of(run, "ABC", clock=lambda: now[0])
-    assert [shown(desk, name) for name in ("Kim", "Lee", "kim")] == ["A", "B", "A"]
+    assignments = desk_of(run, "ABC", clock=lambda: now[0])
+    assert [shown(assignments, name) for name in ("Kim", "Lee", "kim")] == ["A", "B", "A"]
     now[0] += HELD_S
-    assert shown(desk, "Max") == "A"
+    assert shown(assignments, "Max") == "A"
 
 
 def test_skipped_items_come_round_again(run):
     now = iter(range(1000))
-    desk, seen = desk_of(run, "ABC", clock=lambda: next(now)), ""
+    assignments, seen = desk_of(run, "ABC", clock=lambda: next(now)), ""
     for _ in range(5):
-        seen += shown(desk, "Kim")
-        desk.skip("Kim", seen[-1])
+        seen += shown(assignments, "Kim")
+        assignments.skip("Kim", seen[-1])
     assert seen == "ABCAB"
 
 
 def test_the_sample_stays_while_the_run_finds_more_items(run):
-    def label_sample(desk, author):
+    def label_sample(assignments, author):
         items = []
-        while item := desk.state(author, "sample")["item"]:
+        while item := assignments.state(author, "sample")["item"]:
             assert not item["votes"]
-            desk.label(author, "sample", item["id"], "0", f"{author}{item['id']}")
+            assignments.label(author, "sample", item["id"], "0", f"{author}{item['id']}")
             items.append(item["id"])
         return items
 
@@ -58,12 +58,12 @@ def test_the_sample_stays_while_the_run_finds_more_items(run):
 
 
 def test_undo_brings_the_earlier_label_back_and_only_ones_own(run):
-    desk = desk_of(run, "AB")
-    desk.label("Kim", "queue", "A", "0", "first")
-    desk.label("Kim", "queue", "A", "1", "second")
+    assignments = desk_of(run, "AB")
+    assignments.label("Kim", "queue", "A", "0", "first")
+    assignments.label("Kim", "queue", "A", "1", "second")
     with pytest.raises(UserError, match="not one of your"):
-        desk.undo("Lee", "second")
-    assert desk.undo("Kim", "second") == desk.undo("Kim", "second") == ("queue", "A")
+        assignments.undo("Lee", "second")
+    assert assignments.undo("Kim", "second") == assignments.undo("Kim", "second") == ("queue", "A")
     assert load_study(run).labels["label"].tolist() == ["0"]
 
 

@@ -9,8 +9,8 @@ from fleet.labelling.server import Labelling
 from fleet.labels.store import LabelStore
 from fleet.page import Item
 from fleet.results.tables import load_study
+from tests.fleet.labelling.served import Person, firefox, labelling
 from tests.fleet.labels.runs import make_run, picture, product
-from tests.fleet.labels.served import Person, firefox, labelling
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bold</b> & </h2><script>document.title=2</script>'
 COVER = "https://m.media-amazon.com/images/I/71abc._AC_UY218_.jpg"

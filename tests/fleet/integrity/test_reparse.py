@@ -10,8 +10,11 @@ from fleet.errors import UserError
 from fleet.integrity import reparse as reparsing
 from fleet.integrity.reparse import reparse
 from fleet.integrity.verify import lines, verify, verify_folder
+from fleet.monitoring.status import status
+from fleet.monitoring.tally import Tally
 from fleet.page import Outcome, Page
 from fleet.store.run import JOURNAL, Run
+from tests.fleet.supervisor.test_choices import SEARCH, study
 
 STEP = "d01-q02-featured"
 ONE = f"step = '{STEP}' AND puppet = 'p02'"
@@ -73,6 +76,7 @@ def check_mended(folder, before, words=""):
         (f"UPDATE items SET title = CAST(x'ff' AS TEXT) WHERE {ONE}", "damaged"),
         (f"UPDATE items SET puppet = x'00' WHERE {ONE}", "damaged"),
         ("UPDATE notes SET value = '{' WHERE key = 'absent'", "note absent"),
+        ("UPDATE notes SET value = '[7]' WHERE key = 'cursors'", "note cursors"),
         (f"UPDATE items SET step = 'other' WHERE {ONE}", "not in the plan"),
         ("DROP TABLE items", "no such table"),
     ],
@@ -162,3 +166,38 @@ async def test_only_the_owner_reads_what_holds_cookies(world):
     await world.go(until="d01-view_cart-before")
     files = [world.folder / JOURNAL, world.folder / "manifest.json", *world.folder.glob("captures/*/*")]
     assert len(files) > 2 and {file.stat().st_mode & 0o777 for file in files} == {0o600}
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("UPDATE choices SET candidates = '[[1, \"other\"]]' WHERE puppet = 'p02'", "a choice of the step"),
+        ("DELETE FROM choices WHERE puppet = 'p02'", "a choice of the step"),
+        ("UPDATE choices SET step = 'other' || step; DELETE FROM checksums", "choices of a task"),
+        ("DROP TABLE steps", "no such table"),
+        ("DROP TABLE steps; DELETE FROM choices", "no such table"),
+    ],
+)
+async def test_choices_are_checked_and_come_back_from_the_captures(make_world, monkeypatch, script, words):
+    pick = {"do": "add_to_cart", "choose": {"from": "results", "draw": "uniform"}}
+    world = make_world(study({"name": "shop", "steps": [SEARCH, pick]}))
+    monkeypatch.setattr(reparsing, "find_site", lambda _: world.site)
+    await world.go()
+    chosen = "SELECT step, puppet, candidates FROM choices"
+    before, choices = data(world.folder), world.run.journal.tuples(chosen)[1]
+    edit(world.folder, script)
+    check_mended(world.folder, before, words)
+    with Run(world.folder) as run:
+        assert run.journal.tuples(chosen)[1] == choices != []
+
+
+@pytest.mark.parametrize(("phase", "elapsed_s", "ok"), [("quick", 61, True), ("quick", 59, False), ("slow", 61, False)])
+async def test_a_gap_is_held_against_its_own_step(make_world, phase, elapsed_s, ok):
+    gaps = {"quick": "1m", "slow": "30m"}
+    world = make_world(study(*({"name": name, "repeat": 2, "gap": gaps[name], "steps": [SEARCH]} for name in gaps)))
+    await world.go()
+    edit(world.folder, f"DELETE FROM checksums; UPDATE requests SET gap_s = {elapsed_s} WHERE step LIKE '%{phase}-02%'")
+    problems = verify(world.run)["problems"]
+    required = {"quick": 60, "slow": 1800}[phase]
+    assert problems == ([] if ok else [f"a gap of {elapsed_s}.000 s is shorter than the {required} s required"])
+    assert status(Tally(world.run))["integrity"]["problems"] == problems

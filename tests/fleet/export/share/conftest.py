@@ -1,0 +1,3 @@
+from tests.fleet.export.traffic.conftest import scribe
+
+__all__ = ["scribe"]
