@@ -25,9 +25,9 @@ from fleet.deploy.started import IN_CLUSTER, Started, holds
 from fleet.errors import UserError
 from fleet.files.whole import OWNER_ONLY, replacing, write_whole
 from fleet.labels import queue, store
+from fleet.store.database import DAMAGED
 from fleet.store.journal import Journal
 from fleet.store.run import JOURNAL, MANIFEST
-from fleet.store.snapshot import copy_journal
 
 LABELS = (store.FILE, queue.FOLDER)
 ANSWER_S = 60
@@ -105,7 +105,10 @@ class ClusterRun:
     @contextmanager
     def _alone(self) -> Iterator[Connection]:
         with FileLock(self._record.state / "pull.lock"), closing(Connection(self._connect())) as pod:
-            yield pod
+            try:
+                yield pod
+            except (*DAMAGED, zstandard.ZstdError) as error:
+                raise OSError(f"the journal of {self._record.id} could not be copied: {error}") from error
 
     def _upload(self, pod: Connection) -> None:
         there = {}
@@ -123,7 +126,7 @@ class ClusterRun:
             if grown or name.startswith((MANIFEST, "details.jsonl", *LABELS)):
                 pod.put(f"run/{name}", self._folder / name)
         write_whole(self._snapshot, b"", OWNER_ONLY)
-        copy_journal(self._folder / JOURNAL, self._snapshot)
+        _copy(self._folder / JOURNAL, self._snapshot)
         pod.put(f"run/{JOURNAL}", self._snapshot)
 
     def _fetch_snapshot(self, pod: Connection) -> None:
@@ -158,8 +161,15 @@ class ClusterRun:
             if wanted:
                 pod.get(f"run/{name}", inside(self._folder, name))
         if changed:
-            copy_journal(self._snapshot, self._folder / JOURNAL)
+            _copy(self._snapshot, self._folder / JOURNAL)
         if last:
             self._last_pull.unlink()
         elif now != before:
             write_whole(self._last_pull, json.dumps(now).encode(), OWNER_ONLY)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """In one transaction, so that a command that has `target` open sees the old journal or the new."""
+    target.touch(OWNER_ONLY)
+    with closing(Journal(source)) as journal:
+        journal.copy_to(target)

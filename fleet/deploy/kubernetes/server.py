@@ -9,15 +9,15 @@ import os
 import secrets
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import zstandard
 from aiohttp import web
 
 from fleet.files.whole import OWNER_ONLY, replacing, write_whole
+from fleet.store.journal import Journal
 from fleet.store.private import API_KEY_FILE
-from fleet.store.snapshot import copy_journal
 
 JOURNAL, SNAPSHOT = "run/journal.sqlite", "snapshot.zst"
 RESTART_S = 5
@@ -98,7 +98,8 @@ class RunServer:
             header = journal.read(100)
         if header != self._header:
             (copy := self._volume / "snapshot.sqlite").unlink(missing_ok=True)
-            copy_journal(self._volume / JOURNAL, copy)
+            with closing(Journal(self._volume / JOURNAL)) as live:
+                live.copy_to(copy)
             with copy.open("rb") as plain, replacing(self._volume / SNAPSHOT, OWNER_ONLY) as packed:
                 zstandard.ZstdCompressor(write_checksum=True).copy_stream(plain, packed)
             self._header, self._snapshot_id = header, secrets.token_hex(8)
