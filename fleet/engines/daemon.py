@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,12 @@ def pull(api: docker.APIClient, image: str) -> bool:
         with contextlib.suppress(APIError):
             api.pull(image)
     return has_image(api, image)
+
+
+def error_in(event: Mapping[str, Any]) -> str | None:
+    """Of the stream of a build, a load or a push. Newer daemons leave out `error`."""
+    error = event.get("errorDetail") or event.get("error")
+    return str(error.get("message", error)) if isinstance(error, dict) else error
 
 
 def origin_labels(run_folder: Path, state_folder: Path) -> dict[str, str]:

@@ -2,9 +2,9 @@
 
 import os
 import ssl
+import time
 from collections import deque
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from docker import APIClient
@@ -15,6 +15,7 @@ from fleet import toolchain
 from fleet.engines import context, daemon, workarounds
 from fleet.engines.daemon import has_image
 from fleet.errors import UserError
+from fleet.files.whole import write_whole
 from fleet.home import cache_folder
 
 CODE, TOOLCHAIN = "audit-fleet", "audit-fleet-toolchain"
@@ -23,7 +24,7 @@ LAST_STAGE = "FROM toolchain AS fleet"
 INSTALLER = ("fleet/toolchain.py", "fleet/errors.py", "fleet/home.py")
 PASSED_TO_BUILD = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL")
 # Another command may have built an image and not yet started its containers.
-KEEP_UNUSED = timedelta(minutes=30)
+KEEP_UNUSED_S = 1800
 
 
 def tags(files: Mapping[str, bytes]) -> tuple[str, str]:
@@ -60,10 +61,7 @@ def ensure_image(api: APIClient, say: Callable[[str], None]) -> str:
         if not has_image(api, image):
             say("Adding the fleet's code to the image")
             (workarounds.add_code if slow else _add_code)(api, files, tools, image)
-        for tag in (tools, image):
-            repository, version = tag.split(":")
-            api.tag(tag, repository, version)  # Docker notes the time, which serves as the time of last use.
-        _remove_stale(api)
+        _remove_stale(api, in_use=(tools, image))
     return image
 
 
@@ -117,20 +115,25 @@ def _build(
         decode=True,
     ):
         output.append(event.get("stream", ""))
-        if "error" in event:
-            raise OSError(f"building {tag} failed:\n{''.join(output)}{event['error']}")
+        if error := daemon.error_in(event):
+            raise OSError(f"building {tag} failed:\n{''.join(output)}{error}")
 
 
-def _remove_stale(api: APIClient) -> None:
+def _remove_stale(api: APIClient, in_use: Collection[str]) -> None:
+    """A file's time says when a tag was last used or first seen. Docker's own depends on its image store."""
+
     def tagged(repository: str) -> list[str]:
         found = [tag for image in api.images(repository) for tag in image["RepoTags"] or []]
         return [tag for tag in found if tag.startswith(f"{repository}:")]
 
     def remove_if_stale(tag: str) -> None:
-        with daemon.unless_gone_or_busy():
-            used = daemon.inspect_image(api, tag).get("Metadata", {}).get("LastTagTime")
-            if used and datetime.now(UTC) - datetime.fromisoformat(used) > KEEP_UNUSED:
+        used = cache_folder() / "images" / tag.replace(":", "-")
+        if tag in in_use or not used.exists():
+            write_whole(used, b"")
+        elif time.time() - used.stat().st_mtime > KEEP_UNUSED_S:
+            with daemon.unless_gone_or_busy():
                 api.remove_image(tag)
+                used.unlink()
 
     for tag in tagged(CODE):
         remove_if_stale(tag)

@@ -109,8 +109,8 @@ def add_code(api: APIClient, files: Mapping[str, bytes], toolchain: str, tag: st
     parts = {"manifest.json": json.dumps(manifest).encode(), "config.json": json.dumps(config).encode()}
     archive = context.archive({**parts, names[-1]: layer}).getvalue()
     for event in api.load_image(archive):  # type: ignore[no-untyped-call]
-        if "error" in event:
-            raise OSError(f"building {tag} failed: {event['error']}")
+        if error := daemon.error_in(event):
+            raise OSError(f"building {tag} failed: {error}")
 
 
 def _install(api: APIClient, files: Mapping[str, bytes], toolchain: str) -> bytes:

@@ -14,8 +14,8 @@ def publish(registry: str, say: Callable[[str], None]) -> str:
     api.tag(built, repository, tag)
     try:
         for event in api.push(repository, tag, stream=True, decode=True):
-            if "error" in event:
-                raise OSError(f"the push to {repository} failed (does it need `docker login`?): {event['error']}")
+            if error := daemon.error_in(event):
+                raise OSError(f"the push to {repository} failed (does it need `docker login`?): {error}")
             if words := [word for word in event.get("status", "").split() if word.startswith("sha256:")]:
                 return f"{repository}@{words[0]}"
     finally:

@@ -1,6 +1,11 @@
-import pytest
+import os
+from unittest.mock import Mock
 
-from fleet.engines import context, image
+import pytest
+from docker.errors import NotFound
+
+from fleet.deploy.kubernetes import registry
+from fleet.engines import context, daemon, image
 from fleet.errors import UserError
 
 
@@ -52,6 +57,42 @@ def test_compiled_code_in_a_plugin_is_refused_by_name(plugin):
     install(plugin, "my_helper", {"my_helper.so": ""})
     with pytest.raises(UserError, match="my_helper holds compiled code"):
         context.plugins()
+
+
+@pytest.fixture
+def containerd(tmp_path, monkeypatch):
+    """A daemon whose image store never renews the time of a tag. It has today's image and a replaced one."""
+
+    def inspect_image(tag):
+        if tag not in api.tags:
+            raise NotFound(tag)
+        return {"Metadata": {"LastTagTime": "0001-01-01T00:00:00Z"}}
+
+    monkeypatch.setenv("AUDIT_FLEET_CACHE", str(tmp_path))
+    api = Mock(inspect_image=inspect_image, info=lambda: {"Driver": "overlayfs"}, volumes=lambda _: {"Volumes": None})
+    api.current = image.tags(context.source())
+    api.tags = {*api.current, "audit-fleet:old-1", "audit-fleet-toolchain:old"}
+    api.images, api.remove_image = lambda _: [{"RepoTags": sorted(api.tags)}], api.tags.discard
+    return api
+
+
+def test_a_replaced_image_is_removed_after_a_while_and_the_one_in_use_never(containerd, tmp_path):
+    for left in (4, 3, 2, 2):
+        image.ensure_image(containerd, print)
+        assert len(containerd.tags) == left and containerd.tags.issuperset(containerd.current)
+        for path in (tmp_path / "images").iterdir():
+            os.utime(path, (0, 0))
+
+
+@pytest.mark.parametrize("event", [{"errorDetail": {"message": "no space"}}, {"error": "no space"}])
+def test_a_failed_build_or_push_is_reported_in_either_form(containerd, monkeypatch, event):
+    containerd.build.return_value = containerd.push.return_value = [{"stream": "step 1"}, event]
+    monkeypatch.setattr(daemon, "connect", lambda **_: containerd)
+    with pytest.raises(OSError, match=r"the push .* failed .*: no space"):
+        registry.publish("registry.example.org", print)
+    containerd.tags.remove(containerd.current[1])
+    with pytest.raises(OSError, match=r"failed:\nstep 1no space"):
+        image.ensure_image(containerd, print)
 
 
 @pytest.mark.docker
