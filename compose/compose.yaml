@@ -1,5 +1,5 @@
 # The services of one run. `fleet up` sets the variables, makes the networks, and adds the
-# supervisor's command and folders in run.yaml. The supervisor starts the puppets itself.
+# supervisor's command and folders, and no-new-privileges, in run.yaml. The supervisor starts the puppets.
 # bridge.yaml or host.yaml connects the other three.
 
 x-service: &service
@@ -8,7 +8,6 @@ x-service: &service
   read_only: true
   tmpfs: ["/tmp:mode=1777"]
   cap_drop: [ALL]
-  security_opt: [no-new-privileges]
   logging:
     driver: json-file
     options: {max-size: 10m, max-file: "3"}

@@ -4,14 +4,16 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+from docker import APIClient
 from docker.types import Mount
 
 from fleet import toolchain
 from fleet.deploy import grafana
+from fleet.deploy.base import SERVICES
 from fleet.deploy.started import Started
 from fleet.engines import daemon
 from fleet.files.assets import asset
@@ -22,8 +24,9 @@ from fleet.store.manifest import Manifest
 class Project:
     """A run's own copy of compose/, by which it outlives a moved checkout or an upgrade."""
 
-    def __init__(self, record: Started, manifest: Manifest, ports: Mapping[str, int]) -> None:
-        self._record, self._manifest, self._ports, self._folder = record, manifest, ports, record.state / "compose"
+    def __init__(self, api: APIClient, record: Started, manifest: Manifest, ports: Mapping[str, int]) -> None:
+        self._api, self._record, self._manifest, self._ports = api, record, manifest, ports
+        self._folder = record.state / "compose"
 
     def write(self, user_files: Iterable[Path], shared: list[Mount]) -> None:
         """run.yaml has the part of the services that depends on the run and the machine."""
@@ -38,7 +41,8 @@ class Project:
         ]
         volumes += [{"type": "volume", "source": m["Source"], "target": m["Target"], "read_only": True} for m in shared]
         command = ["python", "-m", "fleet.supervisor", *map(str, writable)]
-        services = {"supervisor": {"command": command, "volumes": volumes, "labels": daemon.origin_labels(*writable)}}
+        services: dict[str, Any] = {name: {"security_opt": daemon.security_options(self._api)} for name in SERVICES}
+        services["supervisor"] |= {"command": command, "volumes": volumes, "labels": daemon.origin_labels(*writable)}
         override = {"services": services, "volumes": {mount["Source"]: {"external": True} for mount in shared}}
         # Compose would read a dollar sign in a path as a variable.
         text = json.dumps(override, ensure_ascii=False).replace("$", "$$")
@@ -46,7 +50,7 @@ class Project:
 
     def start(self, services: list[str], image: str = "unused") -> None:
         prefix, on_host = daemon.prefix(self._record.id), needs_host_network(self._manifest.experiment.alerts)
-        socket = Path(daemon.address().removeprefix("unix://"))
+        socket, group = daemon.socket_to_mount(self._api)
         variables = {
             "COMPOSE_HTTP_TIMEOUT": "300",
             "FLEET_IMAGE": image,
@@ -54,10 +58,9 @@ class Project:
             "FLEET_BIND": "127.0.0.1" if on_host else "0.0.0.0",
             "FLEET_RUN": self._record.id,
             "FLEET_PREFIX": prefix,
-            "FLEET_USER": f"{os.getuid()}:{os.getgid()}",
-            # Docker Desktop puts a socket of its own, owned by root, in the place of the host's.
-            "FLEET_SOCKET": str(socket) if sys.platform == "linux" else "/var/run/docker.sock",
-            "FLEET_SOCKET_GROUP": str(socket.stat().st_gid if sys.platform == "linux" else 0),
+            "FLEET_USER": "{}:{}".format(*daemon.own_user(self._api)),
+            "FLEET_SOCKET": socket,
+            "FLEET_SOCKET_GROUP": str(group),
             **{f"FLEET_{service.upper()}_PORT": str(port) for service, port in self._ports.items()},
         }
         files = ["-f", "compose.yaml", "-f", "run.yaml", "-f", "host.yaml" if on_host else "bridge.yaml"]

@@ -40,7 +40,7 @@ def choose_engine(asked: str | None, say: Say = print, live: bool = False) -> st
     if asked and deployment_class(asked) is not DockerDeployment:
         return asked
     try:
-        daemon.connect(timeout_s=30).ping()
+        daemon.check_can_fence(daemon.connect(timeout_s=30))
     except OSError as error:
         if asked:
             raise
@@ -59,11 +59,12 @@ def alive() -> list[Started]:
 
 def _in_containers() -> Iterator[Started]:
     try:
-        containers = daemon.connect(timeout_s=30).containers(filters={"label": daemon.RUN})
+        api = daemon.connect(timeout_s=30)
+        containers, ours = api.containers(filters={"label": daemon.RUN}), (os.getuid(), daemon.own_user(api)[0])
     except OSError:
         return
     for labels in (container["Labels"] for container in containers):
-        if labels.get(daemon.USER) == str(os.getuid()):
+        if labels.get(daemon.USER) in map(str, ours):
             yield Started(labels[daemon.RUN], "docker", Path(labels[daemon.FOLDER]), Path(labels[daemon.STATE]))
 
 

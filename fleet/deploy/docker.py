@@ -1,7 +1,6 @@
 """A run in containers of this machine."""
 
 import contextlib
-import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -36,7 +35,8 @@ class DockerDeployment(Deployment):
         self, manifest: Manifest, ports: Mapping[str, int], options: Options, api_key: str | None, say: Say
     ) -> None:
         """Grafana comes last, as the run can do without it."""
-        api, project = daemon.connect(timeout_s=1800), Project(self.record, manifest, ports)
+        api = daemon.connect(timeout_s=1800)
+        project = Project(api, self.record, manifest, ports)
         missing = set(SERVICES) - self._listening()
         self._remove([each for each in self._containers() if each["Labels"][daemon.ROLE] in missing])
         if needed := sorted(missing - {"grafana"}):
@@ -44,6 +44,8 @@ class DockerDeployment(Deployment):
             networks.ensure_shared(api, self.id, self.state, not manifest.simulated)
             project.write(user_files(manifest), image.shared_mounts(api, tag))
             project.start(needed, tag)
+            if not daemon.security_options(api):
+                say("This Docker is a snap, so the containers run without no-new-privileges.")
         if api_key:
             self._hand_over(api_key)
         if "grafana" in missing:
@@ -55,7 +57,7 @@ class DockerDeployment(Deployment):
 
     def _hand_over(self, api_key: str) -> None:
         """Into the supervisor's volume in memory. A container's variables would be stored by Docker."""
-        archive = context.archive({"api-key": api_key.encode()}, owner=(os.getuid(), os.getgid()))
+        archive = context.archive({"api-key": api_key.encode()}, owner=daemon.own_user(self._api))
         for container in self._containers("supervisor"):
             with contextlib.suppress(NotFound):  # One of an earlier release has no such volume, but has its key.
                 self._api.put_archive(container["Id"], "/run/memory", archive)

@@ -1,7 +1,6 @@
 """Reading and replacing what a run's puppets, sidecars and stand-in keep: profiles, ledgers and spools."""
 
 import contextlib
-import os
 import shutil
 import tarfile
 import tempfile
@@ -110,11 +109,11 @@ class DockerProfiles(Profiles):
                         keep((name, entry.size, content))
 
     def write(self, owner: Owner, files: Iterable[File]) -> None:
-        top, made = PurePosixPath(layout.FOLDER), set()
+        top, made, user = PurePosixPath(layout.FOLDER), set(), daemon.own_user(self._api)
 
         def entry(path: PurePosixPath, size: int | None = None) -> tarfile.TarInfo:
             info = tarfile.TarInfo(str(path))
-            info.uid, info.gid = layout.FLEET_USER if owner.puppet else (os.getuid(), os.getgid())
+            info.uid, info.gid = layout.FLEET_USER if owner.puppet else user
             info.type, info.mode, info.size = (tarfile.DIRTYPE, 0o700, 0) if size is None else (info.type, 0o600, size)
             return info
 

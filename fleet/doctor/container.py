@@ -1,6 +1,5 @@
 """Has a container of the puppets' image do a job."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -24,9 +23,10 @@ def examine_in_container(job: Job, folder: Path, say: Callable[[str], None]) -> 
         network_mode="bridge" if job.live and job.experiment else "none",
         mounts=mounts,
         log_config=LogConfig(type="json-file"),
+        security_opt=daemon.security_options(api),
         **HARDENED,
     )
-    command, user = ["python", "-m", "fleet.doctor", "/job"], f"{os.getuid()}:{os.getgid()}"
+    command, user = ["python", "-m", "fleet.doctor", "/job"], "{}:{}".format(*daemon.own_user(api))
     container = api.create_container(tag, command, user=user, host_config=host, use_config_proxy=False)["Id"]
     try:
         api.start(container)

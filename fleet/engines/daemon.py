@@ -2,32 +2,68 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import docker
+from docker.context import ContextAPI
 from docker.errors import APIError, DockerException, NotFound
 
 from fleet.engines.layout import safe_name
 
 RUN, ROLE, PUPPET = "audit-fleet.run", "audit-fleet.role", "audit-fleet.puppet"
 FOLDER, STATE, USER = "audit-fleet.folder", "audit-fleet.state", "audit-fleet.user"
+SOCKET = "/var/run/docker.sock"
 
 
 def address() -> str:
-    return os.environ.get("DOCKER_HOST") or "unix:///var/run/docker.sock"
+    """As the docker command finds it; failing that, the socket of a rootless Docker or of Podman."""
+    if host := os.environ.get("DOCKER_HOST"):
+        return host
+    context = ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))
+    if context is None:
+        raise OSError("the current Docker context does not exist; `docker context ls` lists those that do")
+    if context.Name != "default":
+        return str(context.Host).removeprefix("http+")
+    own = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
+    sockets = (SOCKET, f"{own}/docker.sock", f"{own}/podman/podman.sock")
+    return f"unix://{next(filter(os.path.exists, sockets), SOCKET)}"
 
 
 def connect(timeout_s: int = 300) -> docker.APIClient:
     # Folders are mounted by their paths, so the daemon has to share this machine's files.
-    if not address().startswith("unix://"):
-        raise OSError(f"DOCKER_HOST is {address()}, but only a local socket (unix://) will do")
+    if not (host := address()).startswith("unix://"):
+        raise OSError(f"DOCKER_HOST or the Docker context names {host}, but only a local socket (unix://) will do")
     try:
-        return docker.APIClient(address(), version="auto", timeout=timeout_s, max_pool_size=64)
+        return docker.APIClient(host, version="auto", timeout=timeout_s, max_pool_size=64)
     except DockerException as error:
         cause = "you may not use it; join the docker group" if "PermissionError" in str(error) else "is it running?"
-        raise OSError(f"no Docker daemon answers at {address()} ({cause})") from error
+        raise OSError(f"no Docker daemon answers at {host} ({cause})") from error
+
+
+def check_can_fence(api: docker.APIClient) -> None:
+    if any("Podman" in part["Name"] for part in api.version().get("Components", [])):
+        raise OSError(f"{address()} is Podman, which cannot keep this machine off a puppet's network; install Docker")
+
+
+def own_user(api: docker.APIClient) -> tuple[int, int]:
+    """The user and group in a container that are the caller outside it. Under rootless Docker that is root."""
+    return (0, 0) if "name=rootless" in (api.info().get("SecurityOptions") or ()) else (os.getuid(), os.getgid())
+
+
+def security_options(api: docker.APIClient) -> list[str]:
+    """Under the AppArmor profile of snap's Docker, no program can start with no-new-privileges."""
+    return [] if api.info()["DockerRootDir"].startswith("/var/snap/") else ["no-new-privileges"]
+
+
+def socket_to_mount(api: docker.APIClient) -> tuple[str, int]:
+    """Its path for the daemon, and its group in a container. A daemon in a virtual machine has one of its own."""
+    if sys.platform != "linux" or api.info()["OperatingSystem"] == "Docker Desktop":
+        return SOCKET, 0
+    path = address().removeprefix("unix://")
+    return path, Path(path).stat().st_gid if own_user(api) != (0, 0) else 0
 
 
 def inspect_image(api: docker.APIClient, image: str) -> dict[str, Any]:

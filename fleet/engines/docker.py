@@ -36,7 +36,6 @@ HARDENED: Mapping[str, Any] = {
     "shm_size": "2g",
     "init": True,
     "cap_drop": ["ALL"],
-    "security_opt": ["no-new-privileges"],
 }
 
 
@@ -169,6 +168,7 @@ class DockerEngine(Engine):
             # Docker's resolver would pass names on to the host's. Nothing listens at this address.
             dns=None if self._live and container.role == "sidecar" else ["127.0.0.1"],
             log_config=LogConfig(type="json-file", config={"max-size": "5m", "max-file": "2"}),
+            security_opt=daemon.security_options(api),
             **HARDENED,
         )
         endpoints: Any = {first: api.create_endpoint_config(ipv4_address=str(address))}  # The stubs have it wrong.

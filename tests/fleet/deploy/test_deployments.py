@@ -63,6 +63,8 @@ def test_a_run_is_served_on_loopback_and_taken_down(kind, fleet, tmp_path, reque
         if api:
             eventually(f"{urls['prometheus']}/api/v1/query?query=up==1", lambda t: "supervisor" in t and "sidecar" in t)
             assert {port["IP"] for c in api.containers(filters=ours) for port in c["Ports"]} == {"127.0.0.1"}
+            for container in api.containers(filters=ours):
+                assert api.inspect_container(container["Id"])["HostConfig"]["SecurityOpt"] == ["no-new-privileges"]
         assert fleet("down", env=environment).returncode == 0
         assert not deployed.running()
         if api:
