@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, cast
@@ -63,8 +64,15 @@ class Api:
         except _BAD_CONFIG as error:
             raise OSError(f"the kubeconfig cannot be used: {error}") from error
         settings.retries, settings.connection_pool_maxsize = 1, 32
+        plain = client.ApiClient(settings)
+        if settings.verify_ssl and settings.ssl_ca_cert:
+            # Python 3.13 refuses an authority without key identifiers or usages, as older EKS and MicroK8s have.
+            # The chain, the dates and the name are still checked, as kubectl checks them.
+            context = urllib3.util.create_urllib3_context()
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+            plain.rest_client.pool_manager.connection_pool_kw["ssl_context"] = context
         # The kinds are known, so nothing is discovered.
-        self._client = dynamic.DynamicClient(client.ApiClient(settings), discoverer=lambda *_: None)
+        self._client = dynamic.DynamicClient(plain, discoverer=lambda *_: None)
 
     def version(self) -> str:
         return str(json.loads(self._ask("get", "/version"))["gitVersion"])
