@@ -9,7 +9,7 @@ from fleet.engines import daemon
 
 VARIABLE = "AUDIT_FLEET_GRAFANA_IMAGE"
 OFFICIAL = "grafana/grafana:12.3.1"
-REGISTRY_S = 5
+REGISTRY_S = 30
 
 
 def image() -> str:
@@ -27,7 +27,9 @@ def fetch(api: APIClient, say: Callable[[str], None]) -> None:
         # A pull from a registry that is out of reach takes a minute or more to fail.
         daemon.connect(timeout_s=REGISTRY_S).inspect_distribution(name)  # type: ignore[no-untyped-call]
     except OSError as error:
-        raise OSError(f"{name} is not here, and no registry offers it") from error
+        raise OSError(
+            f"{name} is not here, and no registry offers it; after `docker pull {name}`, repeat `fleet up`"
+        ) from error
     say(f"Pulling {name}; the run has started")
     if not daemon.pull(api, name):
         raise OSError(f"{name} could not be pulled")
