@@ -59,11 +59,11 @@ class DockerEngine(Engine):
         # A supervisor in a container gives its puppets the image that it runs itself.
         self._image = os.environ.get("FLEET_IMAGE") or image.ensure_image(self._api, logging.getLogger(__name__).info)
         self._shared = image.shared_mounts(self._api, self._image)
-        self._block = networks.ensure_shared(self._api, run_id, state_folder, live)
+        self._range = networks.ensure_shared(self._api, run_id, state_folder, live)
         self._locks: dict[str | None, threading.Lock] = {}
 
     def start_stand_in(self, config: Mapping[str, Any]) -> str:
-        address = layout.stand_in_address(self._block.outside)
+        address = layout.stand_in_address(self._range.outside)
         log = layout.site_log(self._run_folder)
         mounts = [Mount("/rehearsal", str(log.parent), type="bind")]
         if replay := config["experiment"].get("rehearsal", {}).get("replay"):
@@ -85,12 +85,12 @@ class DockerEngine(Engine):
         )
 
     def start(self, spec: PairSpec) -> Pair:
-        control = layout.pair_address(self._block.control, spec.index)
-        source = layout.pair_address(self._block.outside, spec.index)
-        proxy, puppet = self._block.pair(spec.index)[2], self._block.pair(spec.index)[3]
+        control = layout.pair_address(self._range.control, spec.index)
+        source = layout.pair_address(self._range.outside, spec.index)
+        proxy, puppet = self._range.pair(spec.index)[2], self._range.pair(spec.index)[3]
         pair, configs = layout.wire(spec, puppet=puppet, proxy=proxy, control=control, source=source, bind=False)
         with self._lock(spec.name):
-            inner = networks.ensure_pair(self._api, self._run_id, self._block, spec.index)
+            inner = networks.ensure_pair(self._api, self._run_id, self._range, spec.index)
             outer = {networks.name(self._run_id, "outside"): source, networks.name(self._run_id, "control"): control}
             self._ensure(Container("sidecar", spec.name, configs["sidecar"], {**outer, inner: proxy}))
             self._ensure(Container("puppet", spec.name, configs["puppet"], {inner: puppet}))

@@ -1,4 +1,4 @@
-"""A run's Docker networks, all cut from one block of addresses that nothing else on the machine uses."""
+"""A run's Docker networks, all cut from one range of addresses that nothing else on the machine uses."""
 
 import os
 import sys
@@ -16,15 +16,16 @@ from docker.types import IPAMConfig, IPAMPool
 from fleet.engines import daemon
 from fleet.engines.layout import SUBNET
 from fleet.errors import UserError
+from fleet.files.whole import OWNER_ONLY, write_whole
 
 VARIABLE = "AUDIT_FLEET_SUBNETS"
 DEFAULT_RANGES = "10.208.0.0/12,198.18.0.0/15"
-BLOCK_PREFIX = 19
-BLOCK_LABEL = "audit-fleet.block"
+RANGE_PREFIX = 19
+RANGE_LABEL = "audit-fleet.block"
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class AddressRange:
     """The lower half holds the networks that a run shares, the upper half a /29 for each pair."""
 
     whole: IPv4Network
@@ -48,21 +49,21 @@ class Block:
         return IPv4Network((int(self.whole[offset]), prefix))
 
 
-def ensure_shared(api: APIClient, run_id: str, state_folder: Path, live: bool) -> Block:
+def ensure_shared(api: APIClient, run_id: str, state_folder: Path, live: bool) -> AddressRange:
     """Make the control, outside and services networks, on the addresses that the run had before if they are free."""
     try:
-        block = Block(IPv4Network(api.inspect_network(name(run_id, "control"))["Labels"][BLOCK_LABEL]))
+        addresses = AddressRange(IPv4Network(api.inspect_network(name(run_id, "control"))["Labels"][RANGE_LABEL]))
     except NotFound:
-        block = _claim(api, run_id, state_folder / SUBNET)
-    _ensure(api, run_id, "outside", block.outside, internal=not live)
-    _ensure(api, run_id, "services", block.services, internal=False)
-    return block
+        addresses = _claim(api, run_id, state_folder / SUBNET)
+    _ensure(api, run_id, "outside", addresses.outside, internal=not live)
+    _ensure(api, run_id, "services", addresses.services, internal=False)
+    return addresses
 
 
-def ensure_pair(api: APIClient, run_id: str, block: Block, index: int) -> str:
+def ensure_pair(api: APIClient, run_id: str, addresses: AddressRange, index: int) -> str:
     # With no address on the bridge, the host is not a neighbour of the puppet.
     options = {"com.docker.network.bridge.inhibit_ipv4": "true"}
-    return _ensure(api, run_id, f"pair{index}", block.pair(index), internal=True, options=options)
+    return _ensure(api, run_id, f"pair{index}", addresses.pair(index), internal=True, options=options)
 
 
 def remove_pairs(api: APIClient, run_id: str) -> None:
@@ -77,13 +78,13 @@ def name(run_id: str, part: str) -> str:
     return f"{daemon.prefix(run_id)}.{part}"
 
 
-def free_blocks(run_id: str, taken: Iterable[IPv4Network], before: IPv4Network | None = None) -> Iterator[IPv4Network]:
+def free_ranges(run_id: str, taken: Iterable[IPv4Network], before: IPv4Network | None = None) -> Iterator[IPv4Network]:
     taken = list(taken)
     for allowed in _ranges():
-        blocks = list(allowed.subnets(new_prefix=BLOCK_PREFIX))
-        # Runs start their search at different places, so a stopped run's block is likely to stay free.
-        first = blocks.index(before) if before in blocks else zlib.crc32(run_id.encode()) % len(blocks)
-        yield from (block for block in blocks[first:] + blocks[:first] if not any(map(block.overlaps, taken)))
+        candidates = list(allowed.subnets(new_prefix=RANGE_PREFIX))
+        # Runs start their search at different places, so a stopped run's range is likely to stay free.
+        first = candidates.index(before) if before in candidates else zlib.crc32(run_id.encode()) % len(candidates)
+        yield from (each for each in candidates[first:] + candidates[:first] if not any(map(each.overlaps, taken)))
 
 
 def host_routes(table: Path = Path("/proc/net/route")) -> list[IPv4Network]:
@@ -103,30 +104,29 @@ def _ranges() -> list[IPv4Network]:
     except ValueError as error:
         raise UserError(f"{VARIABLE}: {error}; write ranges like {DEFAULT_RANGES}") from error
     for allowed in ranges:
-        if not 8 <= allowed.prefixlen <= BLOCK_PREFIX or not allowed.is_private:
-            raise UserError(f"{VARIABLE}: {allowed} must be a private range, from /8 to /{BLOCK_PREFIX}")
+        if not 8 <= allowed.prefixlen <= RANGE_PREFIX or not allowed.is_private:
+            raise UserError(f"{VARIABLE}: {allowed} must be a private range, from /8 to /{RANGE_PREFIX}")
     return ranges
 
 
-def _claim(api: APIClient, run_id: str, record: Path) -> Block:
+def _claim(api: APIClient, run_id: str, record: Path) -> AddressRange:
     taken = host_routes()
     for network in api.networks():
         subnets = [pool["Subnet"] for pool in network["IPAM"]["Config"] or [] if "Subnet" in pool]
-        subnets += [value for key, value in (network["Labels"] or {}).items() if key == BLOCK_LABEL]
+        subnets += [value for key, value in (network["Labels"] or {}).items() if key == RANGE_LABEL]
         taken += [subnet for subnet in map(ip_network, subnets) if isinstance(subnet, IPv4Network)]
     before = IPv4Network(record.read_text()) if record.exists() else None
-    for whole in free_blocks(run_id, taken, before):
+    for whole in free_ranges(run_id, taken, before):
+        addresses = AddressRange(whole)
         try:
-            _ensure(api, run_id, "control", Block(whole).control, internal=True, labels={BLOCK_LABEL: str(whole)})
+            _ensure(api, run_id, "control", addresses.control, internal=True, labels={RANGE_LABEL: str(whole)})
         except APIError as error:
             if "overlap" in str(error):  # Another run was quicker.
                 continue
             raise
-        record.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        record.with_suffix(".new").write_text(str(whole))
-        record.with_suffix(".new").replace(record)
-        return Block(whole)
-    raise UserError(f"this machine's routes and networks leave no free /{BLOCK_PREFIX}; set {VARIABLE} to a free range")
+        write_whole(record, str(whole).encode(), OWNER_ONLY)
+        return addresses
+    raise UserError(f"this machine's routes and networks leave no free /{RANGE_PREFIX}; set {VARIABLE} to a free range")
 
 
 def _ensure(

@@ -11,7 +11,7 @@ from fleet.errors import UserError
 
 
 def test_no_two_networks_of_a_run_overlap():
-    block = networks.Block(IPv4Network("10.208.0.0/19"))
+    block = networks.AddressRange(IPv4Network("10.208.0.0/19"))
     parts = [block.control, block.outside, block.services, *map(block.pair, range(layout.MAX_PAIRS))]
     assert all(part.subnet_of(block.whole) for part in parts)
     assert all(low[-1] < high[0] for low, high in itertools.pairwise(sorted(parts)))
@@ -28,20 +28,20 @@ def test_a_vpn_that_takes_the_first_range_is_avoided(tmp_path):
     )
     routes = networks.host_routes(table)
     assert routes == [IPv4Network("10.0.0.0/8")]
-    assert next(networks.free_blocks("run", routes)).subnet_of(IPv4Network("198.18.0.0/15"))
+    assert next(networks.free_ranges("run", routes)).subnet_of(IPv4Network("198.18.0.0/15"))
 
 
 def test_a_run_prefers_the_block_that_it_had():
     before = IPv4Network("10.210.32.0/19")
-    assert next(networks.free_blocks("run", [], before)) == before
-    assert next(networks.free_blocks("run", [IPv4Network("10.210.40.0/24")], before)) != before
+    assert next(networks.free_ranges("run", [], before)) == before
+    assert next(networks.free_ranges("run", [IPv4Network("10.210.40.0/24")], before)) != before
 
 
 @pytest.mark.parametrize("text", ["ten", "10.0.0.1/12", "10.0.0.0/24", "8.0.0.0/12"])
 def test_a_bad_range_is_named(monkeypatch, text):
     monkeypatch.setenv(networks.VARIABLE, text)
     with pytest.raises(UserError, match=networks.VARIABLE):
-        next(networks.free_blocks("run", []))
+        next(networks.free_ranges("run", []))
 
 
 def test_names_stay_distinct_and_plain():
@@ -51,7 +51,7 @@ def test_names_stay_distinct_and_plain():
 
 
 @pytest.mark.docker
-def test_two_runs_get_their_own_blocks_and_keep_them(docker_api, tmp_path):
+def test_two_runs_get_their_own_ranges_and_keep_them(docker_api, tmp_path):
     runs = [f"test-{secrets.token_hex(4)}" for _ in range(2)]
     try:
         first, second = (networks.ensure_shared(docker_api, run, tmp_path / run, False) for run in runs)
