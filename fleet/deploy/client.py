@@ -11,7 +11,6 @@ from fleet.deploy.deployments import deployment_of
 from fleet.deploy.started import Started, recorded
 from fleet.errors import UserError
 from fleet.monitoring.heartbeat import ALERT
-from fleet.monitoring.tokens import token
 from fleet.store.private import Private
 from fleet.store.run import MANIFEST, Run
 
@@ -33,7 +32,7 @@ class Remote:
     def addresses(self) -> dict[str, str]:
         found = {name: url for name, url in self._services.items() if name in ("grafana", "prometheus")}
         if self.running:
-            found["page"] = f"{self._services['supervisor']}/{token(Private.load(self.deployment.state), 'look')}/"
+            found["page"] = f"{self._services['supervisor']}/{Private.load(self.deployment.state).web_token('look')}/"
         return found
 
     def alerts(self) -> list[str] | None:
@@ -51,7 +50,7 @@ class Remote:
             raise UserError(f"{self.run.folder}: its cluster cannot be reached; the run may be going on")
         if not self.running:
             raise UserError(f"{self.run.folder}: its supervisor is not running; `fleet up` resumes the run")
-        return f"{self._services['supervisor']}/{token(Private.load(self.deployment.state), 'control')}/{path}"
+        return f"{self._services['supervisor']}/{Private.load(self.deployment.state).web_token('control')}/{path}"
 
     def ask(self, command: str, **arguments: str | None) -> str:
         """The supervisor's answer, which may have to wait for the end of a step."""

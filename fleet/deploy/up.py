@@ -15,7 +15,8 @@ from fleet.deploy.deployments import choose_engine, deployment_class, deployment
 from fleet.deploy.launch import Mode, check_startable, create_run, default_folder, draft_run, mode_of
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
-from fleet.monitoring.progress import line, panel, progress
+from fleet.monitoring.tally import Tally
+from fleet.monitoring.terminal import line, panel
 from fleet.sites import find_site
 from fleet.store.manifest import Manifest
 from fleet.store.private import Private, private_folder
@@ -136,15 +137,15 @@ def _api_key(manifest: Manifest, state: Path) -> str | None:
 
 
 def _watch(run: Run, deployment: Deployment) -> None:
-    shown = ""
+    shown, tally = "", Tally(run)
     with Live(console=console, auto_refresh=False, transient=True) as live:
         for _ in deployment.watch(partial(console.print, style="red")):
-            if (now := progress(run)).verdict is not None:
+            if run.journal.notes.verdict is not None:
                 return
             if console.is_terminal:
-                live.update(panel(now), refresh=True)
-            elif line(now) != shown:
-                console.print(shown := line(now))
+                live.update(panel(tally), refresh=True)
+            elif (now := line(tally)) != shown:
+                console.print(shown := now)
 
 
 def _conclude(run: Run, deployment: Deployment) -> int:

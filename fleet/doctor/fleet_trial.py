@@ -15,7 +15,8 @@ from fleet.doctor.findings import OUTCOME_ADVICE, Finding
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.integrity.verify import verify
-from fleet.monitoring.progress import line, progress
+from fleet.monitoring.tally import Tally
+from fleet.monitoring.terminal import line
 from fleet.results.tables import IN_STEP_S
 from fleet.store import queries
 from fleet.store.run import MANIFEST, Run
@@ -42,11 +43,11 @@ def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> 
 def _await_last_step(folder: Path) -> None:
     """Or a pause, which waits for a person. Look-ups and a report would add nothing here."""
     with Run(folder) as run:
-        shown = ""
+        shown, tally = "", Tally(run)
         for _ in deployment_of(folder).watch(print):
             if run.journal.ended() >= len(run.plan.steps) or run.journal.notes.paused:
                 return
-            if (now := line(progress(run))) != shown:
+            if (now := line(tally)) != shown:
                 print(shown := now, file=sys.stderr)
 
 

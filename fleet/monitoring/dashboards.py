@@ -24,7 +24,10 @@ def generate(timezone: str = "browser") -> dict[str, str]:
 def _overview() -> list[Panel]:
     tried = 'sum by (arm) (fleet_pages_total{outcome!="skipped"})'
     lost_by_arm = f"sum by (arm) (fleet_pages_total{{{LOST}}}) / clamp_min({tried}, 1)"
-    quantile = "histogram_quantile({}, fleet_spread_seconds_bucket)"
+    fewest = "min by (kind) (fleet_page_items_ratio)"
+    spreads = {f"p{n}": f"histogram_quantile({n / 100}, fleet_spread_seconds_bucket)" for n in (50, 95)}
+    gaps = {"latest": "last", "shortest": "shortest", "required": "required"}
+    disk = {"stored": "stored", "still needed": "disk_needed", "free": "disk_free"}
     return [
         _word("State", "fleet_state == 1", "{{state}}"),
         _word("Run", "fleet_run_info", "{{run}}, simulated: {{simulated}}"),
@@ -38,36 +41,14 @@ def _overview() -> list[Panel]:
         _graph("Pages by outcome", "none", {"{{outcome}}": "sum by (outcome) (fleet_pages_total)"}),
         _graph("Share of pages lost, by arm", "percentunit", {"{{arm}}": lost_by_arm}),
         _graph("Items on a page", "none", {"{{kind}}": "avg by (kind) (fleet_page_items)"}),
-        _graph(
-            "Items against the usual", "percentunit", {"{{kind}}, lowest": "min by (kind) (fleet_page_items_ratio)"}
-        ),
+        _graph("Items against the usual", "percentunit", {"{{kind}}, lowest": fewest}),
         _graph("Puppets out, by reason", "none", {"{{reason}}": "sum by (reason) (fleet_puppet_absent)"}),
-        _graph(
-            "Spread of a step's key requests",
-            "s",
-            {"latest": "fleet_spread_last_seconds", "p50": quantile.format(0.5), "p95": quantile.format(0.95)},
-        ),
-        _graph(
-            "Gap between queries",
-            "s",
-            {
-                "latest": "fleet_gap_last_seconds",
-                "shortest": "fleet_gap_shortest_seconds",
-                "required": "fleet_gap_required_seconds",
-            },
-        ),
+        _graph("Spread of a step's key requests", "s", {"latest": "fleet_spread_last_seconds", **spreads}),
+        _graph("Gap between queries", "s", {legend: f"fleet_gap_{name}_seconds" for legend, name in gaps.items()}),
         _graph("Restarts, retries and other events", "none", {"{{kind}}": "fleet_events_total"}),
         _graph("Traffic", "Bps", {"{{kind}}": f"sum by (kind) ({_rate('received_bytes_total')})"}),
         _graph("Memory", "bytes", {"all puppets": "sum(fleet_memory_bytes)", "largest": "max(fleet_memory_bytes)"}),
-        _graph(
-            "Disk",
-            "decbytes",
-            {
-                "stored": "fleet_stored_bytes",
-                "still needed": "fleet_disk_needed_bytes",
-                "free": "fleet_disk_free_bytes",
-            },
-        ),
+        _graph("Disk", "decbytes", {legend: f"fleet_{name}_bytes" for legend, name in disk.items()}),
     ]
 
 

@@ -1,11 +1,11 @@
 """How a run stands, as plain data: what `fleet status` and the status page both show."""
 
+import time
 from collections import Counter
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from fleet.monitoring.progress import progress
 from fleet.monitoring.tally import DAY_S, FEW_ITEMS, Tally
 from fleet.page import Outcome
 from fleet.store.absence import DROPPED, LEDGER_LOST, PROFILE_LOST, UNREACHABLE, WATCH_FAILED, WITH_PERSON
@@ -48,14 +48,20 @@ def hold_of(run: Run) -> dict[str, Any] | None:
     return {"kind": kind, "why": why, "until": doing.until}
 
 
-def status(tally: Tally) -> dict[str, Any]:
+def progress(tally: Tally) -> dict[str, Any]:
+    """The part of the status that is cheap to keep up with. A page that is skipped leaves the plan."""
     tally.update()
-    run, disk = tally.run, tally.disk()
-    now, state = progress(run), state_of(run)
-    arms = {arm: Counter[Outcome]() for arm in sorted(set(tally.arms.values()))}
-    for (arm, _, outcome), count in tally.pages.items():
-        arms[arm][outcome] += count
-    outcomes, (min_gap_s, required_s) = sum(arms.values(), Counter()), tally.timing.shortest
+    return {
+        "doing": _doing(tally.run),
+        "steps": {"planned": len(tally.steps), "ended": tally.steps_ended},
+        "pages": {"planned": tally.planned.total() - tally.outcomes[Outcome.SKIPPED], **_pages(tally.outcomes)},
+    }
+
+
+def status(tally: Tally) -> dict[str, Any]:
+    now, run, disk = progress(tally), tally.run, tally.disk()
+    state, absent, verdict = state_of(run), run.journal.notes.absent, run.journal.notes.verdict
+    min_gap_s, required_s = tally.timing.shortest
     return {
         "id": run.manifest.id,
         "folder": str(run.folder),
@@ -63,12 +69,10 @@ def status(tally: Tally) -> dict[str, Any]:
         "timezone": run.experiment.timezone,
         "simulated": run.manifest.simulated,
         "state": state,
-        "doing": f"paused: {run.journal.notes.paused}. `fleet resume` goes on" if state == "paused" else now.doing,
+        **now,
         "hold": hold_of(run),
-        "steps": {"planned": len(tally.steps), "ended": tally.steps_ended},
-        "pages": {"planned": tally.planned.total() - outcomes[Outcome.SKIPPED], **_pages(outcomes)},
-        "arms": {arm: _pages(own) for arm, own in arms.items()},
-        "puppets": [_puppet(tally, name, now.absent.get(name)) for name in tally.listed()],
+        "arms": {arm: _pages(tally.of_arm[arm]) for arm in sorted(set(tally.arms.values()))},
+        "puppets": [_puppet(tally, name, absent.get(name)) for name in tally.listed()],
         "spread_ms": _spread_ms(tally.timing.spreads_s),
         "required_gap_s": required_s,
         "min_gap_s": min_gap_s,
@@ -76,7 +80,7 @@ def status(tally: Tally) -> dict[str, Any]:
         "events": list(map(asdict, tally.latest_events)),
         "refused_hosts": run.journal.notes.refused_hosts,
         "integrity": {"ok": not (faults := list(tally.timing.faults())), "problems": faults},
-        "concerns": now.verdict.problems if now.verdict else _concerns(tally, now.absent),
+        "concerns": verdict.problems if verdict else _concerns(tally, absent),
     }
 
 
@@ -113,6 +117,19 @@ def clock(run: Run, at: float) -> str:
     return f"{datetime.fromtimestamp(at, run.experiment.zone):%a %d %H:%M:%S}"
 
 
+def _doing(run: Run) -> str:
+    doing = run.journal.notes.doing
+    until = datetime.fromtimestamp(doing.until or 0, run.experiment.zone)
+    overdue = " (overdue)" if until.timestamp() < time.time() - 60 else ""
+    return {
+        "finished": "finished",
+        "starting": "starting the puppets",
+        "stepping": f"step {doing.step}",
+        "waiting": f"{doing.step} is due at {until:%a %H:%M:%S %Z}{overdue}",
+        "paused": f"paused: {run.journal.notes.paused}. `fleet resume` goes on",
+    }.get(state_of(run), f"{doing.why}; next try at {until:%H:%M:%S}" if doing.until else str(doing.why))
+
+
 def _pages(outcomes: Counter[Outcome]) -> dict[str, Any]:
     lost = {outcome.value: count for outcome, count in outcomes.most_common() if outcome.lost}
     return {"usable": sum(count for outcome, count in outcomes.items() if outcome.usable), "lost": lost}
@@ -131,12 +148,7 @@ def _puppet(tally: Tally, name: str, absent: str | None) -> dict[str, Any]:
 
 def _concerns(tally: Tally, absent: dict[str, str]) -> list[str]:
     concerns = [f"{name} {_ADVICE.get(why, f'is out: {why}').format(name)}" for name, why in sorted(absent.items())]
-    failed = Counter[Outcome]()
-    for (_, outcome), count in tally.tasks.items():
-        failed[outcome] += count
-    for (_, _, outcome), count in tally.pages.items():
-        failed[outcome] -= count
-    if actions := [f"{count} {outcome}" for outcome, count in (+failed).most_common() if outcome.lost]:
+    if actions := [f"{count} {outcome}" for outcome, count in tally.unrecorded.most_common() if outcome.lost]:
         concerns.append(f"Actions other than observations have failed: {', '.join(actions)}")
     short: dict[str, list[str]] = {}
     for (name, kind), ratio in tally.item_ratios().items():

@@ -35,7 +35,10 @@ class Disk:
 
 
 class Tally:
-    """`pages` counts observations by (arm, kind, outcome); `tasks` counts all tasks by (puppet, outcome)."""
+    """`pages` counts observations by (arm, kind, outcome); `tasks` counts all tasks by (puppet, outcome).
+
+    `outcomes` and `of_arm` are those of observations, and `unrecorded` those of the other tasks.
+    """
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -56,7 +59,8 @@ class Tally:
         self.timing = Timing(self.run.manifest)
         self.pages: Counter[tuple[str, str, Outcome]] = Counter()
         self.tasks: Counter[tuple[str, Outcome]] = Counter()
-        self.lost_in: Counter[str] = Counter()
+        self.outcomes, self.unrecorded, self.lost_in = Counter[Outcome](), Counter[Outcome](), Counter[str]()
+        self.of_arm: dict[str, Counter[Outcome]] = defaultdict(Counter)
         self.outcome_at: dict[Outcome, float] = {}
         self.last: dict[str, EndedTask] = {}
         self.last_captured: dict[str, str] = {}
@@ -123,7 +127,9 @@ class Tally:
             self.outcome_at[task.outcome], self.last[task.puppet] = task.ended_at, task
             if task.capture:
                 self.last_captured[task.puppet] = task.step
+            (self.outcomes if task.observation else self.unrecorded)[task.outcome] += 1
             if task.observation:
+                self.of_arm[self.arms[task.puppet]][task.outcome] += 1
                 self.pages[self.arms[task.puppet], task.observation, task.outcome] += 1
 
     def _compare_items(self, ended: Sequence[EndedTask]) -> None:

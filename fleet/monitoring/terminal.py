@@ -10,7 +10,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from fleet.monitoring.status import clock, figures, refusals, standing
+from fleet.monitoring.status import clock, figures, progress, refusals, standing
+from fleet.monitoring.tally import Tally
 from fleet.page import Outcome
 from fleet.store.run import Run
 
@@ -41,6 +42,23 @@ def view(run: Run, found: dict[str, Any]) -> Iterator[RenderableType]:
     yield from (_text(concern, "red") for concern in found["concerns"])
     if found["alerts"]:
         yield Text(f"Alerts: {', '.join(found['alerts'])}", "bold red")
+
+
+def line(tally: Tally) -> str:
+    """How far the run has come, for a log."""
+    now, outcomes = (
+        progress(tally),
+        ", ".join(f"{n} {outcome}" for outcome, n in tally.outcomes.most_common()) or "none",
+    )
+    return f"[{tally.steps_ended}/{len(tally.steps)}] {now['doing']} | pages of {tally.planned.total()}: {outcomes}"
+
+
+def panel(tally: Tally) -> RenderableType:
+    """The same, for a terminal that shows it in place."""
+    now = progress(tally)
+    trouble = [f"{count} {outcome}" for outcome, count in now["pages"]["lost"].items()]
+    trouble += [f"{name} is out: {reason}" for name, reason in tally.run.journal.notes.absent.items()]
+    return Group(_bars(now), _text(now["doing"]), *([_text("; ".join(trouble), "red")] if trouble else []))
 
 
 def addresses(found: dict[str, Any]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fleet.files.whole import digest
 from fleet.store import checksums
-from fleet.store.captures import capture_paths, step_of
+from fleet.store.captures import Capture, capture_paths, step_of
 from fleet.store.checksums import CAPTURES, CHOICES, PLAN
 from fleet.store.database import DAMAGED
 from fleet.store.journal import Journal
@@ -100,19 +100,18 @@ def _check_step(journal: Journal, step: str, captured: bool, faults: JournalFaul
 def harmed_captures(run: Run) -> dict[str, str]:
     """What has happened to each capture that is not as the journal says."""
     with run.journal.snapshot():
-        captures = run.journal.rows("SELECT path, sha256, bytes FROM captures")
-        unknown = run.journal.rows(
+        captures = run.journal.captures()
+        named = run.journal.column(
             "SELECT capture FROM results WHERE capture NOT NULL EXCEPT SELECT path FROM captures"
         )
     with ThreadPoolExecutor() as pool:
-        harms = pool.map(lambda capture: _harm(run.folder / capture[0], *capture[1:]), captures)
-        harmed = {capture["path"]: harm for capture, harm in zip(captures, harms, strict=True) if harm}
-    return harmed | {path: "not in the journal" for (path,) in unknown}
+        harms = zip(captures, pool.map(lambda capture: _harm(run.folder, capture), captures), strict=True)
+        return {capture.path: harm for capture, harm in harms if harm} | dict.fromkeys(named, "not in the journal")
 
 
-def _harm(file: Path, sha256: str, size: int) -> str | None:
-    if not file.is_file():
+def _harm(folder: Path, capture: Capture) -> str | None:
+    if not (file := folder / capture.path).is_file():
         return "missing"
-    if file.stat().st_size < size:
+    if file.stat().st_size < capture.bytes:
         return "cut short"
-    return None if digest(file) == sha256 else "changed"
+    return None if digest(file) == capture.sha256 else "changed"

@@ -5,7 +5,7 @@ import hmac
 import os
 import re
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
@@ -63,6 +63,10 @@ class Private(BaseModel):
     def token_for(self, name: str) -> str:
         """A puppet's or the stand-in's own token, which opens nothing else."""
         return hmac.new(self.token.encode(), name.encode(), hashlib.sha256).hexdigest()
+
+    def web_token(self, purpose: Literal["look", "control"]) -> str:
+        """It is part of the path: a cookie would go to every port of the machine."""
+        return self.token_for(f"web {purpose}")[:32]
 
 
 def redacted(alerts: Alerts) -> Alerts:

@@ -1,7 +1,6 @@
 """What the fleet asks the journal about steps and tasks."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,13 +67,6 @@ def ended_tasks(journal: Journal, step: str | None = None) -> list[EndedTask]:
     return (
         journal.records(EndedTask, sql) if step is None else journal.records(EndedTask, f"{sql} WHERE step = ?", step)
     )
-
-
-def page_outcomes(journal: Journal) -> tuple[int, Counter[Outcome]]:
-    """How many observations are planned, and how those that have ended did."""
-    sql = "SELECT outcome, count(*) FROM tasks LEFT JOIN results USING (step, puppet) WHERE observation NOT NULL"
-    counts: dict[str, int] = dict(journal.tuples(f"{sql} GROUP BY 1")[1])
-    return sum(counts.values()), Counter({Outcome(outcome): count for outcome, count in counts.items() if outcome})
 
 
 def allowed_from(journal: Journal, step: str | None) -> float | None:

@@ -14,7 +14,6 @@ from fleet.errors import UserError
 from fleet.monitoring.metrics import RunMetrics
 from fleet.monitoring.pages import Pages
 from fleet.monitoring.reader import Reader
-from fleet.monitoring.tokens import token
 from fleet.supervisor.controls import Controls
 from fleet.supervisor.service import Service
 from fleet.wire.link import LinkDown
@@ -54,7 +53,7 @@ async def serving(service: Service, listen: str) -> AsyncIterator[str]:
 
 
 def _app(service: Service, reader: Reader, memory: dict[str, int]) -> web.Application:
-    tokens = {"look": token(service.private, "look"), "control": token(service.private, "control")}
+    tokens = {"look": service.private.web_token("look"), "control": service.private.web_token("control")}
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:

@@ -7,7 +7,6 @@ import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from fleet.monitoring.tokens import token
 from fleet.store.private import Private
 from fleet.supervisor.web import serving
 from tests.fleet.supervisor.conftest import dns, make_world
@@ -20,7 +19,7 @@ class Watched:
 
     def __init__(self, world, url, session, private):
         self.world, self.url, self.session = world, url, session
-        self.look, self.control = f"/{token(private, 'look')}", f"/{token(private, 'control')}"
+        self.look, self.control = f"/{private.web_token('look')}", f"/{private.web_token('control')}"
 
     async def get(self, path, **options):
         async with self.session.get(self.url + path, **options) as answer:

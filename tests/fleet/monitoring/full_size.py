@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import aiohttp
 
 from fleet.experiment.load import load_experiment
-from fleet.monitoring.tokens import token
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.plan.build import compile_plan
 from fleet.sites import find_site
@@ -44,7 +43,7 @@ async def measure(run):
             async with session.get(url + path, raise_for_status=True) as answer:
                 return await answer.read()
 
-        page = f"/{token(private, 'look')}/"
+        page = f"/{private.web_token('look')}/"
         for name, path in [("first scrape", "/metrics"), *[("scrape", "/metrics"), ("status page", page)] * 3]:
             began, stall = time.process_time(), 0.0
             fetching = asyncio.create_task(fetch(path))
