@@ -21,7 +21,7 @@ def command(
     engine: Annotated[str | None, typer.Option(help="docker or local, for the spare puppet.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
 ) -> None:
-    """Fetch the descriptions and exact view counts that a run's recommendations still lack.
+    """Fetch the descriptions and exact view counts that a run's recorded videos still lack.
 
     With YOUTUBE_API_KEY set it asks the Data API; otherwise a spare puppet loads each page, slowly.
     Exits with 1 if some are left; the same command then goes on from there.
@@ -45,9 +45,9 @@ def command(
 
     with Run(run) as opened, ExitStack() as stack:
         experiment, manifest = opened.experiment, opened.manifest
-        if experiment.tree is None:
-            raise UserError(f"{run}: only a tree audit has recommendations to enrich")
         site = find_site(experiment.site)
+        if not site.has_details:
+            raise UserError(f"{run}: {experiment.site_name} offers no details beyond what its lists show")
         console, live, spare = Console(stderr=True), not manifest.simulated, None
         key = "" if browser else os.environ.get(site.api_key_variable or "", "").strip() if live else "rehearsal"
         if live and not key and not opened.finished:

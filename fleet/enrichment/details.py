@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.errors import UserError
+from fleet.experiment.model import Experiment
 from fleet.page import Page
 from fleet.sites.base import Response, Site
 from fleet.sites.details import Detail, Stopped
@@ -97,6 +98,12 @@ class SiteFetcher:
             raise Stopped(f"the spare puppet does not answer ({error})") from error
         self._next_visit = time.monotonic() + PAGE_GAP_S / self._speedup
         return page
+
+
+def needs_details(experiment: Experiment, site: Site) -> bool:
+    """Whether the report reads them. Without a key they take hours, so other runs leave them to `fleet enrich`."""
+    read = (m.similarity == "text" or "views" in (m.mean, m.rank_weighted) for m in experiment.measures.values())
+    return site.has_details and (experiment.tree is not None or any(read))
 
 
 def enrich(

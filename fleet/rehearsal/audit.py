@@ -3,13 +3,15 @@
 import bisect
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fleet.base.task import AGENT_ACTIONS
+from fleet.plan.choice import Chosen
 from fleet.plan.steps import Plan, Step
 from fleet.rehearsal.align import SLACK_S, Due, Request, align, lookalikes
 from fleet.rehearsal.base import StandIn
@@ -17,8 +19,7 @@ from fleet.rehearsal.leases import name_sources
 from fleet.rehearsal.log import UNEXPECTED, read_log
 
 EXAMPLES = 5
-NO_PAGE = ("clear_history", "public_address")
-"""The agent's own actions, which ask nothing of the site."""
+Windows = Mapping[tuple[str, str], tuple[float, float]]
 
 
 @dataclass(slots=True)
@@ -69,13 +70,29 @@ class Audit:
         return (self.key_requests, self.observations) if due.task.observation else (self.key_requests,)
 
 
+def with_chosen_items(plan: Plan, choices: Callable[[str], Mapping[str, Chosen]]) -> Plan:
+    """`choices` gives a step's by puppet. A task that was skipped, as no item fitted, is due no longer."""
+
+    def filled(step: Step) -> Step:
+        made, tasks = choices(step.id), []
+        for task in step.tasks:
+            chosen = made.get(task.puppet)
+            if chosen and chosen.item:
+                tasks.append(replace(task, args={**task.args, "item": chosen.item, "candidates": chosen.candidates}))
+            elif not (chosen and chosen.by == "skip"):
+                tasks.append(task)
+        return replace(step, tasks=tuple(tasks))
+
+    return replace(plan, steps=tuple(filled(s) if any(t.follows for t in s.tasks) else s for s in plan.steps))
+
+
 def audit_log(
     log_path: Path,
     plan: Plan,
     stand_in: StandIn,
     sources: Mapping[str, str],
     excused: Collection[tuple[str, str]] = (),
-    windows: Mapping[tuple[str, str], tuple[float, float]] | None = None,
+    windows: Windows | None = None,
     hand_overs: Collection[tuple[str, float, float]] = (),
 ) -> Audit:
     """`sources` gives each puppet's address, unless there are leases beside the log. Tasks are named (step id, puppet).
@@ -87,15 +104,9 @@ def audit_log(
     """
     audit, lines = Audit(plan.gap_s), [line for line in read_log(log_path) if not line.get("probe")]
     sources = name_sources(log_path, lines) or sources
-    by_source: dict[str, list[Request]] = defaultdict(list)
-    for line in lines:
-        by_source[line["source"]].append(line)
-    by_puppet = {puppet.name: by_source[sources.get(puppet.name, "")] for puppet in plan.puppets}
-    audit.requests = len(lines)
-    audit.spare_requests = len(lines) - sum(len(by_source[address]) for address in set(sources.values()))
-    for address, count in Counter(sources.values()).items():
-        if count > 1:
-            audit.find("shared_address", f"{count} puppets came from {address}, so the log cannot tell them apart")
+    by_puppet = _by_puppet(audit, lines, plan, sources, windows)
+    addresses = set(sources.values())
+    audit.requests, audit.spare_requests = len(lines), sum(line["source"] not in addresses for line in lines)
 
     for case in _shared_cookies(by_puppet, stand_in.common_cookies):
         audit.find("shared_cookie", case)
@@ -128,16 +139,38 @@ def audit_log(
     return audit
 
 
+def _by_puppet(
+    audit: Audit, lines: Sequence[Request], plan: Plan, sources: Mapping[str, str], windows: Windows | None
+) -> dict[str, list[Request]]:
+    """A later wave may take an address over. It is then a puppet's from its first task on."""
+    began: dict[str, float] = {}
+    for (_, name), (start, _) in (windows or {}).items():
+        began[name] = min(start, began.get(name, math.inf))
+    holders = defaultdict(list)
+    for puppet in sorted(plan.puppets, key=lambda puppet: began.get(puppet.name, math.inf)):
+        if puppet.name in sources:
+            holders[sources[puppet.name]].append(puppet)
+    for address, held in holders.items():
+        if (count := max(Counter(puppet.wave if windows else 1 for puppet in held).values())) > 1:
+            audit.find("shared_address", f"{count} puppets came from {address}, so the log cannot tell them apart")
+    by_puppet: dict[str, list[Request]] = {puppet.name: [] for puppet in plan.puppets}
+    for line in lines:
+        if held := holders.get(line["source"], []):
+            later = bisect.bisect_right(held, line["time"] + SLACK_S, key=lambda each: began.get(each.name, math.inf))
+            by_puppet[held[max(later - 1, 0)].name].append(line)
+    return by_puppet
+
+
 def _dues(
     plan: Plan,
     stand_in: StandIn,
     excused: set[tuple[str, str]],
-    windows: Mapping[tuple[str, str], tuple[float, float]] | None,
+    windows: Windows | None,
 ) -> dict[str, list[Due]]:
     puppets = {puppet.name: puppet for puppet in plan.puppets}
     dues: dict[str, list[Due]] = {name: [] for name in puppets}
     for step, task in plan.tasks():
-        if task.action not in NO_PAGE:
+        if task.action not in AGENT_ACTIONS:
             key = (step.id, task.puppet)
             window = (-math.inf, math.inf) if windows is None else windows.get(key)
             expected = stand_in.expects(task, puppets[task.puppet])
@@ -201,10 +234,10 @@ def _check_gaps(audit: Audit, name: str, requests: Sequence[Request], owners: Ma
         if step and step.after_gap and slot not in (None, step.slot):
             gap = request["time"] - ended
             audit.min_gap_s = gap if audit.min_gap_s is None else min(gap, audit.min_gap_s)
-            if gap < audit.required_gap_s:
-                audit.find("short_gap", f"{gap:.3f} s before {step.id} of {name}, of {audit.required_gap_s:g} s")
-        if step and step.query:
-            slot, action = step.slot, entry["action"]
+            if gap < (required := step.gap_s or audit.required_gap_s):
+                audit.find("short_gap", f"{gap:.3f} s before {step.id} of {name}, of {required:g} s")
+        if step:
+            slot, action = (step.slot, entry["action"]) if step.query else (slot, None)
         if entry["action"] == action:
             ended = request["time"]
 

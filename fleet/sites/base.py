@@ -185,6 +185,10 @@ class Site(ABC):
         """Raises ValueError for an answer that is something else, such as a wall."""
         raise ValueError("the site has no suggestions")
 
+    @property
+    def has_details(self) -> bool:
+        return type(self).details is not Site.details
+
     def details(self, ids: Sequence[str], fetcher: "Fetcher") -> Iterator["Detail"]:
         """Descriptions and exact counts, fetched after the last step and never by a puppet."""
         return iter(())

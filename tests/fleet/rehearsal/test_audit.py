@@ -3,20 +3,28 @@
 import asyncio
 import copy
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from fleet.plan.build import compile_plan
-from fleet.rehearsal.audit import audit_log
+from fleet.plan.choice import Chosen
+from fleet.rehearsal.audit import audit_log, with_chosen_items
 from fleet.rehearsal.serve import running
+from fleet.sites.amazon import Amazon
 from fleet.sites.base import Activity
 
-SITE = SimpleNamespace(
-    setup=lambda settings: ("sign_in",),
-    baseline=("view_cart",),
-    activities={"browse": Activity(), "cart": Activity("add_to_cart", "view_cart")},
-)
+
+class SimplerShop(Amazon):
+    baseline = ("view_cart",)
+    activities = {"browse": Activity(), "cart": Activity("add_to_cart", "view_cart")}  # noqa: RUF012
+
+    def setup(self, settings):
+        return ("sign_in",)
+
+
+SITE = SimplerShop()
 SOURCES = {"p01": "127.0.0.11", "p02": "127.0.0.12"}
 GAP_S = 100
 
@@ -190,3 +198,44 @@ def test_what_a_person_loads_during_a_hand_over_is_excused(run):
     audit = run.audit(hand_overs=[(name, at - 0.0001, at + 0.0001)])
     assert (audit.findings, audit.by_a_person) == ({}, 1)
     assert not run.audit(hand_overs=[({"p01": "p02", "p02": "p01"}[name], at - 0.0001, at + 0.0001)]).ok
+
+
+def test_a_step_is_held_to_its_own_gap(run, recorded, tmp_path):
+    steps = [replace(s, gap_s=2 * GAP_S) if s.id == "d01-q02-review" else s for s in recorded.plan.steps]
+    run.audit()
+    audit = audit_log(tmp_path / "log", replace(recorded.plan, steps=tuple(steps)), recorded.stand_in, SOURCES)
+    assert audit.findings == {"short_gap": [f"101.000 s before d01-q02-review of {p}, of 200 s" for p in SOURCES]}
+
+
+@pytest.mark.parametrize(
+    ("chosen", "findings"),
+    [
+        ("the same", []),
+        ("another", ["unplanned", "missing"]),
+        ("none, and none was opened", []),
+        ("none", ["unplanned"]),
+    ],
+)
+def test_a_choice_is_held_to_the_item_in_the_journal(run, recorded, tmp_path, chosen, findings):
+    step = next(step for step in recorded.plan.steps if step.id == "d01-i01-open")
+    first, second = step.tasks
+    item = {"the same": first.args["item"], "another": "B000000000"}.get(chosen)
+    made = {first.puppet: Chosen("earlier", [[1, item]]) if item else Chosen("earlier", [], "skip")}
+    choosing = replace(step, tasks=(replace(first, args={}, follows="earlier"), second))
+    plan = replace(recorded.plan, steps=tuple(choosing if each is step else each for each in recorded.plan.steps))
+    if chosen == "none, and none was opened":
+        run.drop(step.id, first.puppet)
+    run.audit()
+    audit = audit_log(tmp_path / "log", with_chosen_items(plan, lambda _: made), recorded.stand_in, SOURCES)
+    assert ["unplanned" if kind == "repeated" else kind for kind in audit.findings] == findings
+
+
+def test_a_later_wave_may_take_an_address_over(recorded, tmp_path):
+    later, address = {"p01": 0, "p02": 10**6}, SOURCES["p01"]
+    lines = [line | {"time": line["time"] + later[line["of"][1]], "source": address} for line in recorded.lines]
+    (tmp_path / "log").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    windows = {key: (start + later[key[1]], end + later[key[1]]) for key, (start, end) in recorded.windows.items()}
+    waves = tuple(replace(puppet, wave=wave) for wave, puppet in enumerate(recorded.plan.puppets, 1))
+    given = recorded.stand_in, dict.fromkeys(SOURCES, address), (), windows
+    assert audit_log(tmp_path / "log", replace(recorded.plan, puppets=waves), *given).problems == []
+    assert list(audit_log(tmp_path / "log", recorded.plan, *given).findings) == ["shared_address"]
