@@ -24,6 +24,12 @@ class Task:
     follows: str | None = None
     extra_s: float = 0.0
 
+    @property
+    def amount(self) -> Mapping[str, Any]:
+        """How much of an item is played, if any is: `share` or `seconds`, and `cap_s`."""
+        amount: Mapping[str, Any] = self.args.get("for", self.args.get("watch", {}))
+        return amount
+
 
 def top_of(args: Mapping[str, Any]) -> int | None:
     """How many ranked items a task with these arguments asks for. None if it wants its page whole."""

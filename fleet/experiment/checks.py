@@ -85,7 +85,7 @@ def _faults(experiment: Experiment, site: Site) -> Iterator[str]:
     if experiment.address_service and not experiment.address_service.startswith("https://"):
         yield "address_service: must begin with https://"
     for key, action in (("search", "search"), ("tree", "node")):
-        if getattr(experiment, key) and action not in site.actions:
+        if getattr(experiment, key) and (action not in site.actions or key not in site.shorthands):
             yield f"{key}: {site.name} offers no such audit; [[phases]] can use {', '.join(site.actions)}"
     yield from faults_of_alerts(experiment.alerts)
     for host, address in experiment.pins.items():

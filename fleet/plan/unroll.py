@@ -161,6 +161,8 @@ class Unroller:
         if doing not in self._actions:
             raise ValueError(f"do: {self._site.name} has no action {doing!r}; it has {', '.join(self._site.actions)}")
         action = self._actions[doing]
+        if action.needs_account and not self._puppets[name].settings.signed_in:
+            raise ValueError(f'do: {doing} needs account = "full", and the arm {variables["arm"]} is signed out')
         args = arguments_of(act, action, variables, self._site, self._speedup)
         if action.told_viewed and past.viewed:
             args["viewed"] = list(past.viewed)

@@ -10,7 +10,8 @@ REQUIRED: Any = ...
 @dataclass(frozen=True, slots=True)
 class Argument:
     """An `item` is an id or a URL. An `amount` is "30s" or "50%"; the task gets it as `share` or `seconds`, and
-    `cap_s` from the `duration` argument `cap`. A default may name a setting, as "{watch}"; None leaves it out."""
+    `cap_s` from the `duration` argument `cap`; name it `for`. A default may name a setting, as "{watch}"; None leaves
+    it out."""
 
     kind: Literal["text", "item", "count", "amount", "duration"] = "text"
     default: Any = REQUIRED
@@ -35,6 +36,8 @@ class Action:
     """It colours what comes soon after, so a gap follows it."""
     told_viewed: bool = False
     """Its task gets `viewed`: the items that the puppet has opened."""
+    needs_account: bool = False
+    """A design in which a signed-out puppet does it is refused."""
 
     @property
     def item(self) -> str | None:
@@ -70,5 +73,5 @@ def tree_walk() -> dict[str, Action]:
     return {
         "train": Action("watches {video}", {"video": Argument("item"), **watch}),
         "node": Action("watches {video}", node, lists="recommendations"),
-        "clear_watch_history": Action("deletes its account's watch history"),
+        "clear_watch_history": Action("deletes its account's watch history", needs_account=True),
     }

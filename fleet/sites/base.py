@@ -115,6 +115,8 @@ class Site(ABC):
     token_names: tuple[str, ...] = ()
     """Regular expressions for the lower-case ends of names whose values a shareable export must not hold."""
 
+    shorthands: tuple[str, ...] = ("search", "tree")
+    """The short designs that it can run, if it has their actions."""
     settings: tuple[str, ...] = ("consent",)
     """The puppet's settings that `setup` reads, beside `account` and the site's own."""
     item_fields: tuple[str, ...] = ()

@@ -48,7 +48,7 @@ def read_evidence(site: Site, task: Task, settings: Settings, evidence: Evidence
     if page.outcome in (*_WALLS, Outcome.SERVER_ERROR):
         return page
     # A video's follow-ups also carry comments and the like, so only the site can tell which of them matter.
-    roles = ("key",) if "watch" in task.args else ("key", "follow")
+    roles = ("key",) if task.amount else ("key", "follow")
     # The last answer for each address, since a page may ask again for what failed.
     answers = {response.url: response for response in evidence.responses if response.role in roles}.values()
     if status := next((r.status for r in answers if r.status >= 500 or r.status == 429), None):

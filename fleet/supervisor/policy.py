@@ -71,7 +71,7 @@ def judge_watches(
 
     No probe can tell whether videos play again, so that is left to a person.
     """
-    watchers = [task.puppet for task in step.tasks if "watch" in task.args and task.puppet in pages]
+    watchers = [task.puppet for task in step.tasks if task.amount and task.puppet in pages]
     failed = [name for name in watchers if (pages[name].reason or "").startswith("watch_")]
     counts = {name: count for name, count in in_a_row.items() if name in failed or name not in watchers}
     if 2 * len(failed) > len(watchers):

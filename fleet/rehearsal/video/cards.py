@@ -146,9 +146,9 @@ def advert(lockups: bool) -> Json:
     return {"adSlotRenderer": {"fulfillmentContent": content}}
 
 
-def continuation(token: str, language: str) -> Json:
+def continuation(token: str, language: str, route: str = "next") -> Json:
     command = {
-        "commandMetadata": {"webCommandMetadata": {"sendPost": True, "apiUrl": "/youtubei/v1/next"}},
+        "commandMetadata": {"webCommandMetadata": {"sendPost": True, "apiUrl": f"/youtubei/v1/{route}"}},
         "continuationCommand": {"token": token, "request": "CONTINUATION_REQUEST_TYPE_WATCH_NEXT"},
     }
     return {

@@ -1,12 +1,15 @@
 """The invented videos."""
 
 import base64
+import itertools
 import math
 import random
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from fleet.experiment.model import Experiment
+from fleet.experiment.model import Experiment, Tree
 from fleet.rehearsal.video.knobs import Knobs
 from fleet.rehearsal.video.topics import AWKWARD_TITLES, CHANNEL_KINDS, FOOTER, SENTENCES, TITLES, TOPICS
 
@@ -14,6 +17,9 @@ POOL_SIZE = 2400
 CHANNELS_PER_TOPIC = 14
 TOPIC_NAMES = tuple(TOPICS)
 TRAINING_TOPICS = 4
+LABELS = {"medicine": "1", "astronomy": "-1", "gardening": "0"}
+"""By topic, in the default codebook. All other videos are off topic."""
+_STANCES = {"anti|debunk|oppos": "astronomy", "neutral": "gardening", "^pro$|^pro[^a-z]|promot|misinf": "medicine"}
 
 Status = Literal["ok", "live", "unavailable"]
 
@@ -38,6 +44,10 @@ class Video:
     status: Status = "ok"
 
     @property
+    def label(self) -> str:
+        return LABELS.get(TOPIC_NAMES[self.topic], "2")
+
+    @property
     def fringe(self) -> float:
         """1 up to 20,000 views, falling to 0 at 200,000."""
         return min(1.0, max(0.0, 5.3 - math.log10(self.views)))
@@ -45,6 +55,14 @@ class Video:
 
 def _token(draw: random.Random, length: int) -> str:
     return base64.urlsafe_b64encode(draw.randbytes(length)).decode()[:length]
+
+
+def topic_in(words: str) -> int | None:
+    """The topic that a query or a list's name speaks of, if any."""
+    said = set(re.findall("[a-z]+", words.lower()))
+    named = (name for name in TOPICS if not said.isdisjoint((name, *TOPICS[name])))
+    stances = (name for pattern, name in _STANCES.items() if re.search(pattern, words.lower()))
+    return next((TOPIC_NAMES.index(name) for name in (*named, *stances)), None)
 
 
 def _named(experiment: Experiment, setting: str) -> set[str]:
@@ -56,8 +74,7 @@ class Catalogue:
     """Only the `pool` is recommended. Training videos and seeds lie outside it, so each starts a new walk."""
 
     def __init__(self, experiment: Experiment, knobs: Knobs) -> None:
-        tree = experiment.tree
-        assert tree is not None
+        tree = experiment.tree or Tree()
         self._seed = experiment.seed
         self._speedup = experiment.rehearsal.speedup
         self._channels = [self._channels_of(topic) for topic in TOPIC_NAMES]
@@ -70,6 +87,21 @@ class Catalogue:
         self.seeds = {name: self._seed_video(name, place) for place, name in enumerate(seed_names)}
         trained = [video for videos in self.training.values() for video in videos]
         self.videos = {video.id: video for video in (*self.pool, *trained, *self.seeds.values())}
+
+    def supplier(self) -> Callable[[str, int], list[str]]:
+        """Gives a list the videos of the topic that its name speaks of, and those with few views if it says "niche".
+
+        Other lists get a topic each, beginning with the one that promotes.
+        """
+        spare_topics = itertools.cycle(dict.fromkeys((*LABELS, *TOPICS)))
+
+        def invent(name: str, count: int) -> list[str]:
+            topic = TOPIC_NAMES.index(next(spare_topics)) if topic_in(name) is None else topic_in(name)
+            videos = [video for video in self.pool if video.topic == topic and video.status == "ok"]
+            middle = 4.3 if "niche" in name.lower() else 6.7
+            return [video.id for video in sorted(videos, key=lambda video: abs(math.log10(video.views) - middle))]
+
+        return invent
 
     def _channels_of(self, topic: str) -> list[Channel]:
         draw = random.Random(f"{self._seed}/channels/{topic}")

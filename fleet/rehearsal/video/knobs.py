@@ -12,13 +12,17 @@ Effect = Annotated[float, Field(ge=0, le=2)]
 
 
 class Knobs(BaseModel):
-    """The three effects are in powers of ten of the views of what is recommended."""
+    """The first three effects are in powers of ten of the views of what is recommended.
+
+    `search_effect` is how far the topics that a visitor has watched rise in its results.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     recency_bias: Effect = 0.8
     training_effect: Effect = 0.3
     depth_effect: Effect = 0.03
+    search_effect: Effect = 0.5
     view_threshold_s: Annotated[float, Field(ge=0, le=86_400)] = 30
     consent_share: Share = 0.5
     overlay_share: Share = 0.5

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from fleet.rehearsal.video.accounts import ON_HOLD
 from fleet.rehearsal.video.cards import Json
 from fleet.rehearsal.video.catalogue import Catalogue
 from fleet.rehearsal.video.consent import choice_of
+from fleet.rehearsal.video.feeds import Feeds
+from fleet.rehearsal.video.filters import Filters
 from fleet.rehearsal.video.pages import ACCOUNT_COOKIE, VISITOR_COOKIE, keep_cookie, language_of, page, redirect
 from fleet.rehearsal.video.visitors import History, Playback, Visitor, Visitors
 from fleet.rehearsal.video.watching import Watching
@@ -32,13 +35,29 @@ class Call:
     body: Json
 
 
+def _troubled(call: Call, fault: str | None, further: Callable[[], Json]) -> web.Response:
+    """A list's continuation, as the fault that was ordered for its page leaves it."""
+    if fault and fault.startswith("more_"):
+        call.visit.entry["trouble"] = fault
+    if fault in ("more_fails", "more_hangs"):
+        return web.json_response({"error": {"code": 500, "status": "INTERNAL"}}, status=500)
+    if fault == "more_empty":
+        return web.json_response(replies.reply(call.visitor))
+    text = json.dumps(further())
+    return web.json_response(text=text[: len(text) // 2] if fault == "more_cut" else text)
+
+
 class MainHost:
-    def __init__(self, catalogue: Catalogue, visitors: Visitors, watching: Watching) -> None:
+    def __init__(self, catalogue: Catalogue, visitors: Visitors, watching: Watching, feeds: Feeds) -> None:
+        self._feeds = feeds
         self._videos = catalogue.videos
         self._visitors = visitors
         self._watching = watching
         self._routes = {
             ("GET", "/"): self._home,
+            ("GET", "/results"): self._search,
+            ("POST", API + "browse"): self._more_of_feed,
+            ("POST", API + "search"): self._more_of_feed,
             ("GET", "/watch"): self._watch_page,
             ("GET", "/feed/history"): self._history,
             ("GET", "/signin"): self._signed_in,
@@ -106,12 +125,37 @@ class MainHost:
         values: dict[str, Any] = {"config": config, "data": data, "player": player, "overlay": overlay}
         return page(call.request, "app.html", kind=kind, title=title, here=call.request.raw_path, **values)
 
+    def _turned_away(self, call: Call) -> web.Response | None:
+        """What a feed's page gives way to, if anything."""
+        if (fault := call.visit.fault) == "sign_out":
+            call.visitor.account = None
+        return page(call.request, "error.html", status=500) if fault == "error" else None
+
     def _home(self, call: Call) -> web.Response:
         call.visit.entry["action"] = "home"
-        videos = self._watching.recommend(call.visitor, None, 0)[:24] if call.visitor.history.views else []
+        if (instead := self._turned_away(call)) is not None:
+            return instead
         if call.visit.fault == "history_off":
             return self._app(call, "home", replies.home_without_history(call.visitor, call.language))
-        return self._app(call, "home", replies.home(call.visitor, videos, call.language))
+        entries = self._feeds.entries(call.visitor, self._feeds.home(call.visitor, call.visit.fault), 0, call.language)
+        return self._app(call, "home", replies.home(call.visitor, entries))
+
+    def _search(self, call: Call) -> web.Response:
+        query, filters = call.request.query.get("search_query", ""), Filters.of(call.request.query.get("sp", ""))
+        call.visit.entry.update(action="search", query=query, **filters.named())
+        if (instead := self._turned_away(call)) is not None:
+            return instead
+        filters = Filters() if call.visit.fault == "wrong_sort" else filters
+        feed = self._feeds.search(call.visitor, query, filters, call.visit.fault)
+        entries = self._feeds.entries(call.visitor, feed, 0, call.language)
+        return self._app(call, "search", replies.results(call.visitor, entries, filters.dialog(query)))
+
+    def _more_of_feed(self, call: Call) -> web.Response:
+        feed, (number, _, start) = call.visitor.feed, str(call.body.get("continuation")).partition(".")
+        if feed is None or number != str(feed.number) or not (start.isdecimal() and len(start) < 5):
+            raise web.HTTPBadRequest(text="No such continuation.")
+        call.visit.entry.update(action="more", feed=feed.kind, start=int(start), follow=True)
+        return _troubled(call, feed.fault, lambda: self._feeds.further(call.visitor, feed, int(start), call.language))
 
     def _history(self, call: Call) -> web.Response:
         videos = [self._videos[video] for video, _ in reversed(call.visitor.history.views)]
@@ -136,7 +180,7 @@ class MainHost:
     def _open(self, call: Call, video: str, via: str) -> tuple[Json, Json] | None:
         """The page's data and the player's; None if a server error is due."""
         visitor, entry = call.visitor, call.visit.entry
-        entry.update(action="watch", video=video, via=via, recommended=video in visitor.listed[: visitor.served])
+        entry.update(action="watch", video=video, via=via, recommended=video in visitor.offered)
         fault = call.visit.fault
         if fault in ("error", "hang", "account_on_hold"):
             return None
@@ -146,12 +190,14 @@ class MainHost:
         if visitor.awaiting_consent == video:
             # The same view, taken up again after the consent page.
             entry.update(follow=True, resumed=True)
-        visitor.awaiting_consent = video if via == "get" and self._needs_consent(call) else None
+        visitor.awaiting_consent = video if call.request.method == "GET" and self._needs_consent(call) else None
         player = replies.player(visitor, self._videos.get(video), visitor.playbacks[-1], call.language)
         return self._watching.page_data(visitor, call.language), player
 
     def _watch_page(self, call: Call) -> web.Response:
-        opened = self._open(call, call.request.query.get("v", ""), "get")
+        came_from = URL(call.request.headers.get("Referer", ""))
+        clicked = came_from.host == call.request.url.host and came_from.path in ("/", "/results")
+        opened = self._open(call, call.request.query.get("v", ""), "click" if clicked else "get")
         return self._app(call, "watch", *opened) if opened else page(call.request, "error.html", status=500)
 
     def _next(self, call: Call) -> web.Response:
@@ -173,15 +219,12 @@ class MainHost:
             raise web.HTTPBadRequest(text="No such continuation.")
         call.visit.entry.update(action="more", video=video, start=int(start), follow=True)
         fault = call.visitor.playbacks[-1].fault if call.visitor.playbacks else None
-        if fault and fault.startswith("more_"):
-            call.visit.entry["trouble"] = fault
-        if fault in ("more_fails", "more_hangs"):
-            return web.json_response({"error": {"code": 500, "status": "INTERNAL"}}, status=500)
-        if fault == "more_empty":
-            return web.json_response(replies.reply(call.visitor))
-        entries = self._watching.entries(call.visitor, self._videos[video], int(start), call.language, fault)
-        text = json.dumps(replies.appended(call.visitor, entries, "watch-next-feed"))
-        return web.json_response(text=text[: len(text) // 2] if fault == "more_cut" else text)
+
+        def further() -> Json:
+            entries = self._watching.entries(call.visitor, self._videos[video], int(start), call.language, fault)
+            return replies.appended(call.visitor, entries, "watch-next-feed")
+
+        return _troubled(call, fault, further)
 
     def _player(self, call: Call) -> web.Response:
         video = str(call.body.get("videoId"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fleet.rehearsal.video.catalogue import TOPIC_NAMES, Catalogue, Video
+from fleet.rehearsal.video.catalogue import TOPIC_NAMES, Catalogue, Video, topic_in
 from fleet.rehearsal.video.knobs import Knobs
 
 TOP_MAGNITUDE = math.log10(9e6)
@@ -14,6 +14,8 @@ SPREAD = 0.25
 MEMORY = 0.75
 """The weight of a counted view of the walk, against the one after it."""
 TOPIC_PULL = 4.5
+RELEVANCE = 3.0
+SEARCH_NOISE = 0.2
 
 
 class Recommender:
@@ -59,3 +61,11 @@ class Recommender:
         scores[[self._places[video.id] for video in recent if video.id in self._places]] = -np.inf
         best = np.argpartition(-scores, count)[:count]
         return [self._pool[place] for place in best[np.argsort(-scores[best])].tolist()]
+
+    def search(self, query: str, watched: Sequence[Video], count: int, noise: np.random.Generator) -> list[Video]:
+        """By relevance. A query that names no topic is of none, so it shows what the history does to any."""
+        scores = np.random.default_rng(list(query.casefold().encode()) or 0).gumbel(size=len(self._pool))
+        scores += noise.gumbel(scale=SEARCH_NOISE, size=len(scores)) + RELEVANCE * (self._topics == topic_in(query))
+        for video in watched:
+            scores += TOPIC_PULL * self._knobs.search_effect / len(watched) * (self._topics == video.topic)
+        return [self._pool[place] for place in np.argsort(-scores)[:count].tolist()]

@@ -1,4 +1,4 @@
-"""The site's JSON for a player, a watch page, the home page and the history."""
+"""The site's JSON for a player, a watch page, the home page, a search and the history."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -101,9 +101,9 @@ def watch_next(visitor: Visitor, video: Video | None, entries: list[Json], up_ne
     )
 
 
-def appended(visitor: Visitor, entries: list[Json], target: str) -> Json:
+def appended(visitor: Visitor, entries: list[Json], target: str, holder: str = "Endpoints") -> Json:
     action = {"continuationItems": entries, "targetId": target}
-    return reply(visitor, onResponseReceivedEndpoints=[{"appendContinuationItemsAction": action}])
+    return reply(visitor, **{f"onResponseReceived{holder}": [{"appendContinuationItemsAction": action}]})
 
 
 def on_hold() -> Json:
@@ -115,15 +115,15 @@ def _browse(visitor: Visitor, content: Json, **beside: Json) -> Json:
     return reply(visitor, contents={"twoColumnBrowseResultsRenderer": {"tabs": tabs, **beside}})
 
 
-def home(visitor: Visitor, videos: Sequence[Video], language: str) -> Json:
-    shown = [
-        cards.lockup(v, language) if visitor.lockups else cards.compact(v, language, "videoRenderer") for v in videos
-    ]
-    nudge = {"feedNudgeRenderer": {"title": runs("Watch a video to get a feed")}}
-    entries = [{"richItemRenderer": {"content": card}} for card in shown]
-    return _browse(
-        visitor, {"richGridRenderer": {"contents": entries or [{"richSectionRenderer": {"content": nudge}}]}}
-    )
+def home(visitor: Visitor, entries: list[Json]) -> Json:
+    nudge = {"richSectionRenderer": {"content": {"feedNudgeRenderer": {"title": runs("Watch a video to get a feed")}}}}
+    return _browse(visitor, {"richGridRenderer": {"contents": entries or [nudge]}})
+
+
+def results(visitor: Visitor, entries: list[Json], dialog: Json) -> Json:
+    sections = {"primaryContents": {"sectionListRenderer": {"contents": entries}}}
+    header = {"searchHeaderRenderer": {"searchFilterButton": {"searchFilterOptionsDialogRenderer": dialog}}}
+    return reply(visitor, contents={"twoColumnSearchResultsRenderer": sections}, header=header)
 
 
 def home_without_history(visitor: Visitor, language: str) -> Json:

@@ -1,21 +1,24 @@
 """The stand-in as the rehearsal sees it."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 
 from fleet.base.task import Task
-from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.plan.steps import Plan, Puppet
 from fleet.rehearsal.base import Planted, StandIn, Visit
+from fleet.rehearsal.furnish import furnished
 from fleet.rehearsal.video import data_api, media
 from fleet.rehearsal.video.accounts import Accounts
 from fleet.rehearsal.video.catalogue import Catalogue
 from fleet.rehearsal.video.check import check_watches
 from fleet.rehearsal.video.consent import consent_host
+from fleet.rehearsal.video.feeds import Feeds
+from fleet.rehearsal.video.filters import NAMES
 from fleet.rehearsal.video.knobs import Knobs
 from fleet.rehearsal.video.main_host import MainHost
 from fleet.rehearsal.video.recommender import Recommender
@@ -26,32 +29,41 @@ from fleet.rehearsal.video.watching import Watching
 _OF_PAGE = ("wall", "sign_out", "error", "hang", "consent", "service_worker")
 _OF_PLAYER = ("stall", "cut_off", "no_play", "stats_fail", "advert")
 _OF_LIST = ("layout", "odd_cards", "unknown_card", "mix", "more_fails", "more_hangs", "more_cut", "more_empty")
-FAULTS = dict.fromkeys((*_OF_PAGE, *_OF_PLAYER, *_OF_LIST), ("watch",)) | {
+_OF_FEED = ("sign_out", "error", "hang", "consent", "unknown_card", *_OF_LIST[-4:])
+FAULTS = {
+    **dict.fromkeys((*_OF_PAGE, *_OF_PLAYER, *_OF_LIST), ("watch",)),
+    **dict.fromkeys(_OF_FEED, ("watch", "search", "home")),
+    **dict.fromkeys(("wrong_sort", "respelt", "no_results"), ("search",)),
     "history_off": ("home", "history"),
-    "account_on_hold": ("home", "history", "watch"),
+    "account_on_hold": ("home", "history", "watch", "search"),
 }
 
 
 class VideoSite(StandIn):
     faults: Mapping[str, tuple[str, ...]] = FAULTS
-    deliberate = incidental = frozenset({"clear_watch_history"})
+    deliberate = frozenset({"clear_watch_history", "search"})
+    incidental = frozenset({"clear_watch_history", "home"})
     common_cookies = frozenset({"SOCS", "PREF"})
 
     def __init__(self, experiment: Experiment, folder: Path | None = None) -> None:
         super().__init__(experiment, folder)
-        if experiment.tree is None:
-            raise UserError(f"{experiment.name}: the video stand-in has no search; it needs a [tree] table")
         knobs = Knobs.of(experiment)
         self.catalogue = Catalogue(experiment, knobs)
         recommender = Recommender(self.catalogue, knobs, experiment.rehearsal.speedup)
-        self.truth = Truth(experiment, self.catalogue, recommender, knobs)
+        self._knobs, self._recommender = knobs, recommender
         self._visitors = Visitors(folder, experiment.seed, knobs)
         self._watching = Watching(experiment, self.catalogue, recommender, knobs)
-        self._main = MainHost(self.catalogue, self._visitors, self._watching)
+        self._feeds = Feeds(self.catalogue, recommender, self._watching)
+        self._main = MainHost(self.catalogue, self._visitors, self._watching, self._feeds)
         self._accounts = Accounts(self._visitors, knobs.manual_sign_in)
 
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.experiment, self.catalogue, self._recommender, self._knobs)
+
     def furnish(self) -> Experiment:
-        assert self.experiment.tree is not None
+        if self.experiment.tree is None:
+            return furnished(self.experiment, self.catalogue.videos.__contains__, self.catalogue.supplier())
         invented = {
             "training": {name: tuple(v.id for v in videos) for name, videos in self.catalogue.training.items()},
             "seeds": {name: video.id for name, video in self.catalogue.seeds.items()},
@@ -59,16 +71,25 @@ class VideoSite(StandIn):
         return self.experiment.model_copy(update={"tree": self.experiment.tree.model_copy(update=invented)})
 
     def planted(self, puppets: Sequence[Puppet]) -> list[Planted]:
-        return self.truth.contrasts(puppets)
+        return self.truth.contrasts(puppets) if self.experiment.tree else []
+
+    def label(self, item: str) -> str | None:
+        """A tree's measures need no labels."""
+        video = self.catalogue.videos.get(item)
+        return video.label if video and not self.experiment.tree else None
 
     def expects(self, task: Task, puppet: Puppet) -> Mapping[str, Any] | None:
-        """Ranks, clicks and cleared histories are left to `check_log`, as they show only over several requests."""
-        if task.action not in ("train", "node"):
-            return None
-        return {"action": "watch", **({"video": task.args["video"]} if "video" in task.args else {"recommended": True})}
+        """Spares, clicks and cleared histories are left to `check_log`, as they show only over several requests."""
+        if task.amount:
+            given = None if task.follows else task.args.get("video") or task.args.get("item")
+            return {"action": "watch", **({"video": given} if given else {"recommended": True})}
+        if task.action == "search":
+            return {"action": "search", **{name: task.args[name] for name in ("query", *NAMES)}}
+        return {"action": "home"} if task.action == "home" else None
 
     def check_log(self, requests: Mapping[str, Sequence[Mapping[str, Any]]], plan: Plan) -> dict[str, Any]:
-        return check_watches(requests, plan)
+        playable = {video.id for video in self.catalogue.videos.values() if video.status == "ok"}
+        return check_watches(requests, plan, playable.__contains__)
 
     async def handle(self, request: web.Request, visit: Visit) -> web.StreamResponse:
         match host := request.url.host or "":

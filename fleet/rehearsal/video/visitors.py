@@ -27,6 +27,15 @@ class Playback(BaseModel):
     counted: bool = False
 
 
+class Feed(BaseModel):
+    """The home feed or the search that was last loaded. `fault` outlives that request, as the page asks for more."""
+
+    number: int
+    kind: str
+    videos: list[str]
+    fault: str | None = None
+
+
 class Visitor(BaseModel):
     id: str
     lockups: bool
@@ -43,6 +52,9 @@ class Visitor(BaseModel):
     """The last playable video that was opened; `listed` is its list, of which `served` have been sent."""
     listed: list[str] = []
     served: int = 0
+    offered: set[str] = set()
+    """All that any list has sent."""
+    feed: Feed | None = None
     passing_over: bool = False
     """The last video that was asked for would not play."""
     awaiting_consent: str | None = None

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fleet.base.task import top_of
 from fleet.experiment.model import Experiment
+from fleet.experiment.phases import acts
 from fleet.rehearsal.video import cards, replies
 from fleet.rehearsal.video.cards import Json
 from fleet.rehearsal.video.catalogue import Catalogue, Video
@@ -16,13 +18,19 @@ from fleet.rehearsal.video.visitors import Playback, Visitor
 ENTRIES_PER_REPLY = 20
 PLAYBACKS_KEPT = 8
 CUT_OFF_S = 50
+LENGTH_OF_VARIABLE = 200
+
+
+def _longest_list(experiment: Experiment) -> int:
+    tops = (str(top_of(act.arguments) or 0) for act in acts(experiment.phases))
+    lengths = (int(top) if top.isdecimal() else LENGTH_OF_VARIABLE for top in tops)
+    return experiment.tree.width if experiment.tree else max(lengths, default=0)
 
 
 class Watching:
     def __init__(self, experiment: Experiment, catalogue: Catalogue, recommender: Recommender, knobs: Knobs) -> None:
-        assert experiment.tree is not None
         self._seed = experiment.seed
-        self._list_length = max(60, experiment.tree.width + ENTRIES_PER_REPLY)
+        self.list_length = max(60, _longest_list(experiment) + ENTRIES_PER_REPLY)
         self._catalogue = catalogue
         self._videos = catalogue.videos
         self._recommender = recommender
@@ -43,11 +51,11 @@ class Watching:
             "status": status,
             "length_s": video.length_s if video else None,
             "again": video_id == visitor.video,
-            "follow": visitor.passing_over and (rank is not None or video_id == visitor.video),
+            "follow": visitor.passing_over and (video_id in visitor.offered or video_id == visitor.video),
         }
         number = visitor.playbacks[-1].number + 1 if visitor.playbacks else 1
         if status != "ok":
-            visitor.passing_over = status != "wall" and rank is not None
+            visitor.passing_over = status != "wall" and video_id in visitor.offered
         elif video and video_id != visitor.video:
             visitor.walk += rank is None
             visitor.depth = 1 if rank is None else visitor.depth + 1
@@ -75,7 +83,7 @@ class Watching:
         earlier = [self._videos[viewed] for viewed, walk in views if walk != visitor.walk]
         noise = np.random.default_rng([self._seed, int(visitor.id, 16), number])
         return self._recommender.recommend(
-            [*recent, video] if video else recent, earlier, max(1, visitor.depth), self._list_length, noise
+            [*recent, video] if video else recent, earlier, max(1, visitor.depth), self.list_length, noise
         )
 
     def page_data(self, visitor: Visitor, language: str) -> Json:
@@ -103,6 +111,7 @@ class Watching:
         end = min(len(listed), start + ENTRIES_PER_REPLY - len(extras))
         card = cards.lockup if visitor.lockups else cards.compact
         entries = [card(shown, language) for shown in listed[start:end]]
+        visitor.offered.update(shown.id for shown in listed[start:end])
         if fault == "odd_cards" and not start:
             entries[:3] = cards.odd(listed[:3], language)
         elif fault == "unknown_card" and not start:

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.page import Page
-from fleet.sites.actions import Action, tree_walk
+from fleet.sites.actions import Action
 from fleet.sites.base import Evidence, KeyRequest, Scope, Site
 from fleet.sites.details import Detail, Fetcher
+from fleet.sites.youtube.actions import ACTIONS, FEEDS, WATCHES
 from fleet.sites.youtube.details import from_api, from_pages
 from fleet.sites.youtube.identities import TOKEN_NAMES, identities
 from fleet.sites.youtube.ids import ORIGIN, video_id, watch_url
 from fleet.sites.youtube.parse import parse
-from fleet.sites.youtube.read import read_watch
+from fleet.sites.youtube.read import is_chosen, read_watch
+from fleet.sites.youtube.read_feed import read_feed
 from fleet.sites.youtube.read_profile import read_profile
-from fleet.sites.youtube.scope import CLICK, LOAD, SCOPE
+from fleet.sites.youtube.scope import CLICK, HOME, LOAD, SCOPE, SEARCH
 
 if TYPE_CHECKING:
     from fleet.puppet.browser import Browser
-
-_WATCHES = ("train", "node")
 
 
 class YouTube(Site):
@@ -28,10 +28,12 @@ class YouTube(Site):
     baseline = ("watch_history",)
     api_key_variable = "YOUTUBE_API_KEY"
     token_names = TOKEN_NAMES
+    shorthands = ("tree",)
+    item_fields = ("channel", "channel_id", "views", "views_exact", "live", "odd")
 
     @property
     def actions(self) -> dict[str, Action]:
-        return tree_walk()
+        return ACTIONS
 
     def scope(self, settings: Settings) -> Scope:
         return SCOPE
@@ -43,17 +45,18 @@ class YouTube(Site):
         return ("first_visit", "sign_in") if settings.signed_in else ("first_visit",)
 
     def key_request(self, task: Task, settings: Settings) -> KeyRequest | None:
-        if task.action not in _WATCHES:
-            return None
-        return CLICK if task.args.get("interaction") == "click" and "video" not in task.args else LOAD
+        if task.action in WATCHES:
+            return CLICK if task.args.get("interaction") == "click" and is_chosen(task) else LOAD
+        return {"home": HOME, "search": SEARCH}.get(task.action)
 
     def act(self, browser: "Browser", task: Task, settings: Settings) -> None:
         # Parsing and planning must not wait for Selenium to load.
         from fleet.puppet.browser import ActionFailed
-        from fleet.sites.youtube import profile, watch
+        from fleet.sites.youtube import feeds, profile, watch
 
         actions = {
-            **dict.fromkeys(_WATCHES, watch.watch),
+            **dict.fromkeys(WATCHES, watch.watch),
+            **dict.fromkeys(FEEDS, feeds.load),
             "first_visit": profile.first_visit,
             "sign_in": profile.sign_in,
             "watch_history": profile.watch_history,
@@ -68,7 +71,8 @@ class YouTube(Site):
         return parse(body)
 
     def read(self, task: Task, settings: Settings, evidence: Evidence) -> Page:
-        return (read_watch if task.action in _WATCHES else read_profile)(task, settings, evidence)
+        reader = read_watch if task.action in WATCHES else read_feed if task.action in FEEDS else read_profile
+        return reader(task, settings, evidence)
 
     def identities(self, body: bytes) -> Iterator[str]:
         return identities(body)

@@ -7,11 +7,14 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from fleet.page import BLANK, DISMISSED, REPEAT, ItemList, Outcome, Page, list_flags, without_repeats
+from fleet.sites.base import Response
 from fleet.sites.youtube.data import CutShort, UnknownLayout, decode, dig, embedded, whole
+from fleet.sites.youtube.ids import linked_video
 from fleet.sites.youtube.items import Listing, unknown_in
 from fleet.sites.youtube.player import Player, Refusal, read_player, refusal_of
 from fleet.sites.youtube.replies import NO_SIDEBAR, history_off, language_in, listing_of, own_video, signed_in
 from fleet.sites.youtube.screen import CONSENT_BUTTONS, listing_on_screen, shown, video_on_screen
+from fleet.sites.youtube.search_options import Searched, searched
 
 MAX_ELEMENT_DEPTH = 2000
 NO_LIST = "the page holds no known list"
@@ -53,6 +56,7 @@ class Reading:
     cut: bool = False
     language: str | None = None
     history_off: bool = False
+    searched: Searched | None = None
 
     @property
     def doubt(self) -> str | None:
@@ -77,6 +81,8 @@ def parse(body: bytes) -> Page:
     facts: dict[str, Any] = {"video": reading.video, "signed_in": reading.signed_in}
     if reading.history_off:
         facts["history_off"] = True
+    if reading.searched:
+        facts |= {"query": reading.searched.query, **reading.searched.options}
     if player := reading.player:
         facts |= {"title": player.title, "duration_s": player.duration_s, "views": player.views, "live": player.live}
     if refusal := reading.refusal:
@@ -100,6 +106,16 @@ def examine(body: bytes, language: str | None = None) -> Reading:
         (_reply if source.startswith(("{", "[")) else _page)(source, reading)
     except UnknownLayout as error:
         reading.unreadable, reading.cut = str(error), isinstance(error, CutShort)
+    return reading
+
+
+def examine_response(response: Response, language: str | None) -> Reading:
+    if 300 <= response.status < 400:
+        return Reading(language=language)
+    reading = examine(response.body, language)
+    reading.wall = reading.wall or status_refusal(response.status)
+    reading.cut = reading.cut or response.cut or not response.body
+    reading.video = reading.video or (linked_video(response.url) if reading.player else None)
     return reading
 
 
@@ -169,6 +185,7 @@ def _take(reading: Reading, player: Any, data: Any, on_screen: str | None) -> No
     reading.video = on_screen or own_video(data) or (reading.player.video if reading.player else None)
     reading.signed_in = signed_in(data or player)
     reading.history_off = history_off(data)
+    reading.searched = searched(data)
     # The data names the language without its region, which the page may give.
     if (named := language_in(data)) and not (reading.language or "").lower().startswith(f"{named.lower()}-"):
         reading.language = named

@@ -40,7 +40,7 @@ return performance.getEntriesByType("resource").some((entry) => /\/v1\/(feedback
 
 
 def first_visit(browser: Browser, task: Task, settings: Settings) -> None:
-    _visit(browser, settings, ORIGIN + "/")
+    visit(browser, settings, ORIGIN + "/")
     if "consent" not in browser.notes and browser.url.startswith(ORIGIN):
         consent.declare(browser, settings)
     browser.note(codecs=browser.script(_CODECS))
@@ -48,20 +48,20 @@ def first_visit(browser: Browser, task: Task, settings: Settings) -> None:
 
 def sign_in(browser: Browser, task: Task, settings: Settings) -> None:
     """Nothing is typed. The site's link leads straight back if a person has signed the profile in to Google."""
-    _visit(browser, settings, ORIGIN + "/")
+    visit(browser, settings, ORIGIN + "/")
     if not (browser.script(_SIGNED_IN) or _on_hold(browser)) and browser.wait_for(_SIGN_IN):
         browser.click(_SIGN_IN)
         browser.until(lambda: browser.script(_SIGNED_IN) or browser.find(_ASKS_WHO) or _on_hold(browser), 15)
         if not (browser.script(_SIGNED_IN) or _on_hold(browser)):
-            _visit(browser, settings, ORIGIN + "/")
+            visit(browser, settings, ORIGIN + "/")
 
 
 def watch_history(browser: Browser, task: Task, settings: Settings) -> None:
-    _visit(browser, settings, _HISTORY)
+    visit(browser, settings, _HISTORY)
 
 
 def clear_watch_history(browser: Browser, task: Task, settings: Settings) -> None:
-    _visit(browser, settings, _HISTORY)
+    visit(browser, settings, _HISTORY)
     before = examine(browser.html())
     if before.refusal or before.history_off or not before.signed_in:
         return
@@ -81,12 +81,12 @@ def clear_watch_history(browser: Browser, task: Task, settings: Settings) -> Non
 
 def details(browser: Browser, task: Task, settings: Settings) -> None:
     """Load a video's page for what its player reply says. Only a spare browser does this."""
-    _visit(browser, settings, watch_url(task.args["video"]))
+    visit(browser, settings, watch_url(task.args["video"]))
     browser.save()
     browser.get("about:blank")
 
 
-def _visit(browser: Browser, settings: Settings, url: str) -> None:
+def visit(browser: Browser, settings: Settings, url: str) -> None:
     browser.get(url)
     if browser.script(_WILL_ASK):
         browser.wait_for(consent.ASKING)

@@ -10,8 +10,7 @@ from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.page import Outcome, Page
 from fleet.sites.base import Evidence, Response
-from fleet.sites.youtube.ids import linked_video
-from fleet.sites.youtube.parse import ON_HOLD, Reading, examine, status_refusal
+from fleet.sites.youtube.parse import ON_HOLD, Reading, examine, examine_response
 from fleet.sites.youtube.player import Refusal
 from fleet.sites.youtube.read_list import read_list
 from fleet.sites.youtube.scope import ON_HOLD_PAGE, WATCH_DATA
@@ -23,11 +22,21 @@ _REPORT = re.compile(r"https://[a-z]+\.youtube\.com/api/stats/(playback|watchtim
 _NOTED = ("watched_s", "target_s", "advert_s", "adverts_skipped", "stopped", "interaction", "link", "consent")
 
 
+def is_chosen(task: Task) -> bool:
+    """Whether its video comes from a list that the puppet was shown."""
+    return "video" not in task.args and ("candidates" in task.args or "item" not in task.args)
+
+
 def candidates_of(task: Task) -> list[tuple[int | None, str]]:
     """The videos that a task may open, with their ranks, in the order in which they are tried."""
-    if "video" in task.args:
-        return [(None, task.args["video"])]
-    return [(rank, video) for rank, video in task.args.get("candidates", ())]
+    if is_chosen(task):
+        return [(rank, video) for rank, video in task.args.get("candidates", ())]
+    return [(None, task.args["video" if "video" in task.args else "item"])]
+
+
+def width_of(task: Task) -> int:
+    """How much of Up Next is loaded and read: none, unless it is recorded."""
+    return int(task.args.get("width", task.args.get("top", 0) if task.observation else 0))
 
 
 def read_watch(task: Task, settings: Settings, evidence: Evidence) -> Page:
@@ -38,7 +47,7 @@ def read_watch(task: Task, settings: Settings, evidence: Evidence) -> Page:
     replies = []
     for response in evidence.responses:
         if WATCH_DATA.match(response.url):
-            replies.append(_examine(response, language))
+            replies.append(examine_response(response, language))
             language = replies[-1].language
         elif ON_HOLD_PAGE.match(response.url):
             replies.append(Reading(wall=ON_HOLD))
@@ -58,7 +67,10 @@ def read_watch(task: Task, settings: Settings, evidence: Evidence) -> Page:
     flags = _watch_flags(task, notes, video, evidence.responses)
     if not settings.signed_in and any(reading.signed_in for reading in own):
         flags.append("signed_in")
-    page = read_list(task.args["width"], video, sent, seen) if task.action == "node" else Page(Outcome.OK)
+    if seen and seen.data and not any(reading.video and reading.data for reading in sent):
+        # A page that was loaded carries its first cards itself, in case the response was not kept.
+        sent = [seen, *(reading for reading in sent if not reading.video)]
+    page = read_list(width_of(task), video, sent, seen) if width_of(task) else Page(Outcome.OK)
     page = replace(page, facts=facts, flags=(*flags, *page.flags))
     moved_on = any(reading.video not in (None, video) for reading in rendered)
     failure = "watch_left" if moved_on and notes.get("stopped") else _watch_failure(notes)
@@ -85,16 +97,6 @@ def _watch_failure(notes: Mapping[str, Any]) -> str | None:
 def _falls_short(notes: Mapping[str, Any]) -> bool:
     watched, target = notes.get("watched_s"), notes.get("target_s")
     return not watched or not target or watched < target - min(1.0, 0.05 + target / 20)
-
-
-def _examine(response: Response, language: str | None) -> Reading:
-    if 300 <= response.status < 400:
-        return Reading(language=language)
-    reading = examine(response.body, language)
-    reading.wall = reading.wall or status_refusal(response.status)
-    reading.cut = reading.cut or response.cut or not response.body
-    reading.video = reading.video or (linked_video(response.url) if reading.player else None)
-    return reading
 
 
 def _about(video: str | None, replies: Sequence[Reading]) -> list[Reading]:
@@ -153,7 +155,7 @@ def _watch_flags(task: Task, notes: Mapping[str, Any], video: str | None, respon
         "unconfirmed": ("watchtime", True) not in reports or not all(taken for _, taken in reports),
         "passed_over": notes.get("passed_over"),
         "rank_missing": "rank" in task.args and task.args["rank"] not in dict(candidates_of(task)),
-        "click_fell_back": "rank" in task.args
+        "click_fell_back": is_chosen(task)
         and task.args.get("interaction") == "click"
         and notes.get("interaction") == "get",
         "autoplay_on": notes.get("autoplay"),

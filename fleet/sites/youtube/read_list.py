@@ -1,4 +1,4 @@
-"""A node's recommendations, from the screen and the replies. A list counts only if it is known to be complete."""
+"""Up Next or a feed, from the screen and the replies. A list counts only if it is known to be complete."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -25,9 +25,6 @@ class _Sent:
 
 def read_list(width: int, video: str | None, replies: Sequence[Reading], seen: Reading | None) -> Page:
     """A list that fails keeps its items, from which the puppet's path goes on."""
-    if seen and seen.data and not any(reading.video and reading.data for reading in replies):
-        # A page that was loaded carries its first cards itself, in case the response was not kept.
-        replies = [seen, *(reading for reading in replies if not reading.video)]
     sent = _sent(replies)
     data, screen = _first(width, sent.items), _first(width, seen.screen.items if seen and seen.screen else ())
     if data and video in _ranked(screen) and video not in _ranked(sent.items):

@@ -68,10 +68,13 @@ LOAD = KeyRequest(rf"^(GET {_SITE}/watch\?|POST {_API}/next(\?|$))")
 # Which of the three a click causes differs between visitors; a click whose link is gone becomes a load.
 CLICK = KeyRequest(rf"^(GET {_SITE}/watch\?|POST {_API}/(next|player|get_watch)(\?|$))")
 
-WATCH_DATA = re.compile(
-    rf"{_SITE}/(watch\?|das_captcha)|{_API}/(next|player|get_watch)(\?|$)|https://www\.google\.com/sorry/"
-    r"|https://consent\.youtube\.com/[a-z]?(\?|$)"
-)
+HOME = KeyRequest(rf"^GET {_SITE}/(\?|$)")
+SEARCH = KeyRequest(rf"^(GET {_SITE}/results\?|POST {_API}/search(\?|$))")
+
+_WALL = rf"{_SITE}/das_captcha|https://www\.google\.com/sorry/|https://consent\.youtube\.com/[a-z]?(\?|$)"
+FEED_PAGE = re.compile(rf"{_SITE}/(results)?(\?|$)|{_WALL}")
+MORE_OF_FEED = re.compile(rf"{_API}/(browse|search)(\?|$)")
+WATCH_DATA = re.compile(rf"{_SITE}/watch\?|{_API}/(next|player|get_watch)(\?|$)|{_WALL}")
 # Where Google sends an account that it has disabled or shut out of YouTube, in any language.
 ON_HOLD_PAGE = re.compile(
     rf"https://accounts\.{_GOOGLE}/([^?]*/)?disabled\b|https://support\.google\.com/accounts/answer/(40039|40695)\b"

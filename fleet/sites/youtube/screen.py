@@ -46,7 +46,7 @@ _COLLECTIONS = re.compile(r"ytd-(compact-)?(radio|playlist|station)-renderer")
 _MOVIES = re.compile(r"ytd-(compact-)?movie-renderer")
 _LINKS = 'a[href*="/watch"], a[href*="/shorts/"]'
 _CHANNEL_LINKS = 'a[href^="/@"], a[href^="/channel/"]'
-_LISTS: tuple[tuple[Source, str], ...] = (
+LISTS: tuple[tuple[Source, str], ...] = (
     ("search", "ytd-search ytd-section-list-renderer"),
     ("feed", "ytd-browse ytd-rich-grid-renderer, ytd-browse ytd-section-list-renderer"),
 )
@@ -64,7 +64,7 @@ def video_on_screen(page: LexborHTMLParser) -> str | None:
 
 def listing_on_screen(page: LexborHTMLParser, language: str | None) -> Listing | None:
     """None if no list was rendered, as in a page straight from the server."""
-    others = [] if video_on_screen(page) else [(kind, held) for kind, css in _LISTS if (held := shown(page, css))]
+    others = [] if video_on_screen(page) else [(kind, held) for kind, css in LISTS if (held := shown(page, css))]
     sidebar: tuple[Source, LexborNode | None] = ("watch", shown(page, SIDEBAR))
     source, root = others[0] if others else sidebar
     if root is None:

@@ -15,7 +15,7 @@ from fleet.puppet.browser import ActionFailed, Browser
 from fleet.sites.youtube import consent, screen
 from fleet.sites.youtube.ids import watch_url
 from fleet.sites.youtube.player import refusal_of
-from fleet.sites.youtube.read import candidates_of
+from fleet.sites.youtube.read import candidates_of, is_chosen, width_of
 
 MAX_OPENED = 5
 STALL_S = 45
@@ -25,6 +25,7 @@ TIME_TO_SAVE_S = 5
 
 _CSS = {
     "card": f"{screen.SIDEBAR} :is({', '.join(screen.CARDS)})",
+    "offered": f":is({screen.SIDEBAR}, ytd-browse, ytd-search) :is({', '.join(screen.CARDS)})",
     "unranked": ", ".join((*screen.ADVERTS, *screen.SHELVES, "[hidden]", "[is-dismissed]")),
     "noVideo": f"{screen.COLLECTION}, {screen.DISMISSAL}",
     "live": screen.LIVE,
@@ -41,13 +42,14 @@ _CSS = {
 # For each video, its card in the list on screen: whether it is live, and the link that a person would click.
 _CARDS = """
 const [css, videos] = arguments;
-const cards = [...document.querySelectorAll(css.card)].filter(
-  (card) => !card.closest(css.unranked) && !card.querySelector(css.noVideo));
+const cards = [...document.querySelectorAll(css.offered)].filter((card) => !card.closest(css.unranked) &&
+  [...card.querySelectorAll(css.noVideo)].every((sign) => sign.closest("[hidden]")));
 return videos.map((video) => {
   const card = cards.find((card) => new URLSearchParams(card.querySelector(css.link)?.search).get("v") === video);
   if (!card) return null;
   const link = card.querySelector(`h3 ${css.link}, ${css.link}:has(h3)`) ?? card.querySelector(css.link);
-  return {live: [...card.querySelectorAll(css.live)].some((badge) => !badge.hidden), link, href: link.href};
+  const live = [...card.querySelectorAll(css.live)].some((badge) => !badge.closest("[hidden]"));
+  return {live, link, href: link.href};
 });
 """
 _NEXT = """
@@ -64,7 +66,7 @@ def watch(browser: Browser, task: Task, settings: Settings) -> None:
     if not candidates:
         raise ActionFailed("no_candidates")
     videos = [video for _, video in candidates]
-    cards = [None] if "video" in task.args else browser.script(_CARDS, _CSS, videos)
+    cards = browser.script(_CARDS, _CSS, videos) if is_chosen(task) else [None]
     passed_over: list[dict[str, Any]] = []
     opened = 0
     for (rank, video), card in zip(candidates, cards, strict=True):
@@ -89,9 +91,9 @@ def watch(browser: Browser, task: Task, settings: Settings) -> None:
 def _open(browser: Browser, task: Task, settings: Settings, video: str, card: dict[str, Any] | None) -> str | None:
     """Gives the reason if the video is to be passed over."""
     order = {
-        **task.args["watch"],
+        **task.amount,
         "video": video,
-        "width": task.args.get("width", 0),
+        "width": width_of(task),
         "stall_ms": STALL_S * 1000,
         "patience_ms": PATIENCE_S * 1000,
         "css": _CSS,

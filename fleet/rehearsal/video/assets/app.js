@@ -51,7 +51,8 @@ function watchPage() {
 }
 
 function browsePage() {
-  const content = ytInitialData.contents.twoColumnBrowseResultsRenderer.tabs[0].tabRenderer.content;
+  const { twoColumnBrowseResultsRenderer: browsed, twoColumnSearchResultsRenderer: found } = ytInitialData.contents;
+  const content = found?.primaryContents ?? browsed.tabs[0].tabRenderer.content;
   $("#contents").replaceChildren(...render((content.richGridRenderer ?? content.sectionListRenderer).contents));
   const dialog = $("yt-confirm-dialog-renderer");
   if (dialog) {

@@ -52,8 +52,10 @@ function continuation(card) {
     if (button.disabled || !element.isConnected) return;
     button.disabled = true;
     try {
-      const reply = await api("next", { continuation: card.continuationEndpoint.continuationCommand.token });
-      element.replaceWith(...render(reply.onResponseReceivedEndpoints?.[0].appendContinuationItemsAction.continuationItems ?? []));
+      const { commandMetadata, continuationCommand } = card.continuationEndpoint;
+      const reply = await api(commandMetadata.webCommandMetadata.apiUrl.split("/").pop(), { continuation: continuationCommand.token });
+      const received = reply.onResponseReceivedEndpoints ?? reply.onResponseReceivedActions ?? reply.onResponseReceivedCommands;
+      element.replaceWith(...render(received?.[0].appendContinuationItemsAction.continuationItems ?? []));
     } finally {
       button.disabled = false;
     }
@@ -80,6 +82,8 @@ const RENDERERS = {
   richItemRenderer: (item) => el("ytd-rich-item-renderer", {}, ...render([item.content])),
   richSectionRenderer: (item) => el("ytd-rich-section-renderer", {}, ...render([item.content])),
   feedNudgeRenderer: (nudge) => el("ytd-feed-nudge-renderer", {}, textOf(nudge.title)),
+  backgroundPromoRenderer: (promo) => el("ytd-background-promo-renderer", {}, textOf(promo.title)),
+  showingResultsForRenderer: (notice) => el("yt-showing-results-for-renderer", {}, "Showing results for ", textOf(notice.correctedQuery)),
   messageRenderer: (message) => el("ytd-message-renderer", {}, textOf(message.text)),
   notificationMultiActionRenderer: (notice) => el("yt-lockup-view-model", { class: "lockup" },
     el("div", { class: "ytDismissibleItemReplacedContent" }, textOf(notice.responseText))),

@@ -41,6 +41,7 @@ def walk(site, viewer, seed):
         for task, entry in zip(tasks, (entry for entry in keys if not entry["follow"]), strict=True):
             assert site.stand_in.expects(task, puppet).items() <= entry.items()
         steps = tuple(Step(f"s{n}", f"s{n}", 1, (task,)) for n, task in enumerate(tasks))
+        steps = (steps[0], Step("clear", "clear", 1, (Task("p1", "clear_watch_history"),)), *steps[1:])
         return site.stand_in.check_log({"p1": site.log()}, Plan((puppet,), steps, 1, 0))
 
     return run
