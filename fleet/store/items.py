@@ -10,11 +10,9 @@ def shown(journal: Journal) -> list[str]:
     return journal.column("SELECT DISTINCT item FROM items ORDER BY 1")
 
 
-def ranked(journal: Journal, observation: str | None = None, top: int | None = None) -> list[str]:
-    """Those that any page ranked; or only the pages recorded under this name, and down to this rank."""
-    where = "rank <= coalesce(?2, rank) AND (?1 IS NULL OR observation = ?1)"
-    sql = f"SELECT DISTINCT item FROM items JOIN tasks USING (step, puppet) WHERE {where}"
-    return journal.column(sql, observation, top)
+def ranked(journal: Journal) -> list[str]:
+    """Those that any page ranked."""
+    return journal.column("SELECT DISTINCT item FROM items WHERE rank NOT NULL")
 
 
 def chosen(journal: Journal, puppet: str) -> list[str]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from fleet.agent.throwaway import NAME, Fence
 from fleet.engines.base import Engine
-from fleet.enrichment.details import enrich
+from fleet.enrichment.details import enrich, needs_details
 from fleet.files.whole import write_whole
 from fleet.integrity.truth import store_truth
 from fleet.integrity.verify import attrition_words, summary, verify
-from fleet.rehearsal.audit import audit_log
+from fleet.rehearsal.audit import audit_log, with_chosen_items
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import Site
 from fleet.store import items, queries
@@ -26,9 +26,9 @@ from fleet.wire.target import Target
 
 async def end_collection(run: Run, site: Site, private: Private, target: Target, engine: Engine) -> None:
     events = []
-    if tree := run.experiment.tree:
+    if needs_details(run.experiment, site):
         run.journal.notes.doing = Doing(state="finishing", why="fetching descriptions and view counts")
-        ids = items.ranked(run.journal, "node", tree.width)
+        ids = items.ranked(run.journal)
         settings, cache = run.manifest.puppets[0].settings, run.folder / "details.jsonl"
         spare = Fence(engine, spare_place(run), run.experiment, private.token_for(NAME), private.ca)
         done = await asyncio.to_thread(
@@ -69,13 +69,13 @@ async def give_verdict(run: Run) -> None:
 
 
 def audit_site_log(run: Run) -> dict[str, Any]:
-    """The stand-in's log against the plan. The journal only says which tasks it admits to having lost."""
+    """The stand-in's log against the plan. The journal only says what was chosen, and what it admits was lost."""
     ended = queries.ended_tasks(run.journal)
     excused = {(task.step, task.puppet) for task in ended if not task.outcome.usable}
     windows = {(task.step, task.puppet): (task.began_at, task.ended_at) for task in ended if task.began_at is not None}
     log, sources = run.folder / "rehearsal/site-log.jsonl", run.journal.notes.sources
-    stand_in = find_stand_in(run.experiment)
-    return audit_log(log, run.plan, stand_in, sources, excused, windows, queries.hand_overs(run.journal)).as_json()
+    stand_in, plan = find_stand_in(run.experiment), with_chosen_items(run.plan, run.journal.choices)
+    return audit_log(log, plan, stand_in, sources, excused, windows, queries.hand_overs(run.journal)).as_json()
 
 
 def _planted(row: dict[str, Any]) -> str:
