@@ -20,6 +20,7 @@ MAX_PUPPETS = 200_000
 
 class Query(Section):
     query: Annotated[str, Field(min_length=1, max_length=200)]
+    """The text that is searched for."""
     stance: Literal[-1, 0, 1] | None = None
     """The results that one would expect: 1 promotes misinformation, 0 is neutral, -1 opposes it."""
 
@@ -28,13 +29,17 @@ class Search(Section):
     """A daily round of activities, home pages and searches."""
 
     days: Annotated[int, Field(ge=1, le=90)] = 1
+    """How many days the study lasts."""
     baseline_days: Annotated[int, Field(ge=0, le=89)] = 0
     """The first days have no activity, so that a change from them can be tested."""
     activity_at: time = time(9)
+    """When each day's activities start."""
     search_at: time | Literal["now"] = time(11)
     """With "now", the one day's activities and searches start at once."""
     queries: Annotated[tuple[Query, ...], Field(min_length=1, max_length=1000)]
+    """A list of texts, or a table's file with the column `query`, and perhaps `stance` and `keep`."""
     sorts: Annotated[tuple[Name, ...], Field(min_length=1, max_length=20)] = ("featured",)
+    """The orders in which each query is loaded, one after another with no gap."""
     top: Annotated[int, Field(ge=1, le=200)] = 20
     """How many organic results of a search, and items of a home-page component, are scored."""
     gap_s: Seconds = 1200
@@ -44,6 +49,7 @@ class Search(Section):
     clear_history: bool = False
     """Clear the browser's history each morning; cookies stay."""
     items_per_treatment: Annotated[int, Field(ge=1, le=100)] = 12
+    """How many items each treatment must have."""
     items: dict[Name, tuple[str, ...]] = {}
     """The ids of each treatment's items."""
 
@@ -52,11 +58,15 @@ class Tree(Section):
     """Train, seed, then walk down the recommendations, one puppet a path."""
 
     depth: Annotated[int, Field(ge=1, le=100)] = 10
+    """How many videos a path has, the seed included."""
     width: Annotated[int, Field(ge=3, le=200)] = 40
     """Recommendations recorded at each node."""
     middle_paths: Annotated[int, Field(ge=0, le=20)] = 3
+    """Paths beside the left one, which takes rank 1, and the right one, which takes the last."""
     zipf_exponent: Annotated[float, Field(ge=0, le=10)] = 1.0
+    """How strongly the middle paths favour the first ranks; 0 draws all alike."""
     training_videos: Annotated[int, Field(ge=0, le=500)] = 32
+    """How many videos each training set must have."""
     watch_cap_s: Seconds = 1800
     """No video is played for longer."""
     waves: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
@@ -69,7 +79,9 @@ class Tree(Section):
 
 class LabelClass(Section):
     code: str
+    """What labellers and tables call the class."""
     meaning: str
+    """The class in words."""
     score: Annotated[float, Field(ge=-1, le=1)] | None = None
     """None leaves the class's items out of every score."""
 
@@ -88,8 +100,11 @@ class Files(Section):
     """Files that hold secrets or keep changing, so they are named and not frozen into the run."""
 
     accounts: str | None = None
+    """A table of `email`, `password` and, with two-step verification, `otp_secret`."""
     proxies: str | None = None
+    """A table of `group` and `url`, such as "http://user:password@host:port"."""
     labels: str | None = None
+    """A table of `item` and `label`, or the folder of another run, such as the pilot."""
     certificate_authority: str | None = None
     """A PEM file of authorities that a live run trusts beside the public ones."""
 
@@ -121,14 +136,18 @@ class Policy(Section):
 
 class Limits(Section):
     requests_per_puppet: Annotated[int, Field(ge=1)] = 2_000_000
+    """The most requests that a puppet may send, pictures and scripts included."""
     end: date | None = None
     """The last day on which a request may leave; a week after the planned end unless set."""
     min_free_disk_gb: Annotated[float, Field(ge=0)] = 1
+    """With less free space, the run holds until there is room."""
 
 
 class Alerts(Section):
     webhook: str | None = None
+    """A URL to which each alert is posted as JSON."""
     email: str | None = None
+    """The address to mail, or several with commas."""
     smtp: str | None = None
     """The mail server, as host:port."""
     heartbeat: str | None = None
@@ -150,12 +169,17 @@ class Rehearsal(Section):
 
 class Experiment(Section):
     format: Literal[1] = 1
+    """The version of the file's format."""
     name: Name
+    """Names the run folders. Only one live run of a name and site can be unfinished at a time."""
     title: str = ""
+    """The report's title."""
     site: Name | dict[str, Any]
     """A built-in site, a plug-in, or a description of a site."""
     seed: Annotated[int, Field(ge=0)] = 0
+    """Fixes the draw into arms, and every other draw. The run's manifest keeps it."""
     timezone: Zone = "UTC"
+    """The zone of every time of day, such as "Europe/Berlin"."""
     contact: str = ""
     """Who is responsible for the study. A live run needs one."""
     address_service: str | None = None
@@ -180,17 +204,27 @@ class Experiment(Section):
     lists: dict[Name, tuple[Entry, ...]] = {}
     """Lists for the phases: values, rows, or the name of a table's file."""
     phases: Annotated[tuple[Phase, ...], Field(max_length=200)] = ()
+    """What the puppets do, in order. An experiment has this, `search` or `tree`."""
     search: Search | None = None
+    """The short form of a daily search audit."""
     tree: Tree | None = None
+    """The short form of a walk down the recommendations."""
     measures: Annotated[dict[Name, Measure], Field(max_length=100)] = {}
     """What is measured on the recorded pages. Unless set, what suits the site and the codebook."""
     codebook: Annotated[tuple[LabelClass, ...], Field(min_length=2, max_length=36)] = PAPER_CODEBOOK
+    """The classes by which items are labelled; the six of the Amazon audit unless set."""
     files: Files = Files()
+    """Accounts, proxies, labels and certificate authorities."""
     policy: Policy = Policy()
+    """What happens when things go wrong."""
     limits: Limits = Limits()
+    """Bounds on requests, dates and disk."""
     alerts: Alerts = Alerts()
+    """Where you are told of trouble."""
     analysis: Analysis = Analysis()
+    """The declared tests, and how items are labelled and scored."""
     rehearsal: Rehearsal = Rehearsal()
+    """How the study is rehearsed."""
 
     @model_validator(mode="after")
     def _one_protocol(self) -> Self:

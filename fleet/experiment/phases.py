@@ -51,6 +51,7 @@ class Choice(Section):
     source: Name = Field(alias="from")
     """The `record` name of an earlier step; its latest list is taken."""
     top: Annotated[int, Field(ge=1)] | None = None
+    """Only the first so many items."""
     under: Pattern | None = None
     """A regular expression for the heading, on a page with several lists."""
     where: Rule = {}
@@ -82,6 +83,7 @@ class _Part(Section):
     from_day: Annotated[int, Field(ge=1)] | str | None = None
     """The first day of the study on which it is done. With a variable, cohorts begin at different times."""
     to_day: Annotated[int, Field(ge=1)] | str | None = None
+    """The last day of the study on which it is done."""
     every: Annotated[int, Field(ge=1)] = 1
     """Do it only in every second, third, ... round of the phase around it."""
     wait: Duration = 0
@@ -98,6 +100,7 @@ class Act(_Part):
     record: Name | None = None
     """Keeps the page's lists as data under this name."""
     choose: Choice | None = None
+    """Picks the item from a recorded list, in place of naming it."""
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -112,10 +115,13 @@ class Phase(_Part):
     """Steps that are done in rounds: on each of `days`, `repeat` times over, for each entry of `for_each`."""
 
     name: Name | None = None
+    """What the tables, the measures and the report call it."""
     days: Annotated[int, Field(ge=1, le=90)] | None = None
+    """On how many days it is done."""
     at: TimeOfDay | None = None
     """When it starts each day; 11:00 for a phase of several days that names no time."""
     repeat: Annotated[int, Field(ge=1, le=10_000)] = 1
+    """How many times over it is done."""
     for_each: dict[Variable, str | tuple[Entry, ...]] = {}
     """For each variable, a list: its values, its name, or a variable that holds its name. Several are crossed."""
     order: Literal["listed", "rotated", "shuffled", "shuffled_each"] = "listed"

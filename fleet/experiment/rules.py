@@ -30,16 +30,23 @@ class Condition(Section):
     model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
 
     equals: Value | None = None
+    """The value is this one."""
     below: float | None = None
+    """The value is less than this."""
     at_most: float | None = None
+    """The value is this or less."""
     above: float | None = None
+    """The value is more than this."""
     at_least: float | None = None
+    """The value is this or more."""
     contains: str | None = None
+    """The value has this text in it."""
     matches: Pattern | None = None
     """A regular expression that is found in the value."""
     among: Values | None = Field(None, alias="in")
     """Values, or the name of a list."""
     not_in: Values | None = None
+    """Values that it must not be, or the name of a list of them."""
 
     def holds(self, value: Any, exact: bool = False) -> bool:
         """Lists must have been filled in. With `exact`, as for ids, letter case counts."""
