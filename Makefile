@@ -12,7 +12,7 @@ export FLEET_MAKE_OUT := $(value OUT)
 export UV_SYSTEM_CERTS := 1
 on = $(if $(filter-out 0 no false 1 yes true,$($1)),$(error $1 must be 1 or 0),$(if $(filter 1 yes true,$($1)),$2))
 
-.PHONY: help fleet-up fleet-status fleet-down tools test test-long lint lock chaos soak bench bench-scale cluster-up cluster-down test-cluster
+.PHONY: help fleet-up fleet-status fleet-down tools test test-long lint docs reference lock chaos soak bench bench-scale cluster-up cluster-down test-cluster
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' Makefile
@@ -43,6 +43,12 @@ lint: $(READY) ## Check style, types and the rules on imports
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY) ## Build the manual as a site with search, in site/
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+reference: $(READY) ## Rewrite the manual's reference of commands, experiment keys and actions from the code
+	$(BIN)/python -m tests.manual
 
 lock: | $(READY) ## Lock the dependencies of pyproject.toml, keeping the versions already locked
 	echo hatchling | $(COMPILE) pyproject.toml - -o requirements.lock

@@ -10,6 +10,10 @@ from fleet.sites.described.model import Description
 _TEXT = {"type": "string"}
 
 
+def _table_of(key: dict[str, Any], *types: str) -> dict[str, Any]:
+    return {"description": key["description"], "type": "object", "additionalProperties": {"type": list(types)}}
+
+
 def file_schema() -> dict[str, Any]:
     _, schema = models_json_schema([(Experiment, "validation"), (Description, "validation")])
     parts = schema["$defs"]
@@ -19,12 +23,13 @@ def file_schema() -> dict[str, Any]:
     search, tree = parts["Search"]["properties"], parts["Tree"]["properties"]
     for table, key in ((search, "queries"), (search, "items"), (tree, "seeds")):
         table[key] = {"description": table[key].get("description", ""), "anyOf": [_TEXT, table[key]]}
-    tree["training"] = {"type": "object", "additionalProperties": {"type": ["string", "array"]}}
-    top["properties"] |= {
+    tree["training"] = _table_of(tree["training"], "string", "array")
+    keys = top["properties"]
+    keys |= {
         "extends": {**_TEXT, "description": "A shipped experiment or a file that this one starts from."},
-        "site": {"anyOf": [_TEXT, {"$ref": "#/$defs/Description"}]},
-        "lists": {"type": "object", "additionalProperties": {"type": ["string", "array"]}},
-        "factors": {"type": "object", "additionalProperties": {"type": ["array", "object"]}},
+        "site": {"description": keys["site"]["description"], "anyOf": [_TEXT, {"$ref": "#/$defs/Description"}]},
+        "lists": _table_of(keys["lists"], "string", "array"),
+        "factors": _table_of(keys["factors"], "array", "object"),
     }
     parts["Settings"]["additionalProperties"] = True
     parts["Condition"] = {"anyOf": [parts["Condition"], {"type": ["string", "number", "boolean", "array"]}]}
