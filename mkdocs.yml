@@ -5,7 +5,7 @@ strict: true
 theme:
   name: material
   font: false  # The site asks nothing of any other host.
-  features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
+  features: [navigation.tabs, navigation.sections, navigation.footer, content.code.copy, search.highlight]
 
 plugins: [search]
 
@@ -24,26 +24,43 @@ nav:
   - Tutorial: tutorial.md
   - How-to guides:
       - how-to/install.md
-      - how-to/phases.md
-      - how-to/curation.md
-      - how-to/sites.md
-      - how-to/going-live.md
-      - how-to/kubernetes.md
-      - how-to/monitoring.md
-      - how-to/runbook.md
-      - how-to/labelling.md
-      - how-to/report.md
-      - how-to/traffic.md
-      - how-to/importing.md
-      - how-to/contributing.md
+      - Designing:
+          - how-to/phases.md
+          - how-to/measures.md
+          - how-to/power.md
+          - how-to/curation.md
+          - how-to/device-and-position.md
+          - how-to/youtube-surfaces.md
+          - how-to/large-studies.md
+          - how-to/sites.md
+          - how-to/preregistration.md
+      - Running:
+          - how-to/going-live.md
+          - how-to/monitoring.md
+          - how-to/runbook.md
+          - how-to/kubernetes.md
+          - how-to/images.md
+      - Results:
+          - how-to/labelling.md
+          - how-to/report.md
+          - how-to/traffic.md
+          - how-to/replication.md
+          - how-to/importing.md
+      - Extending:
+          - how-to/plug-ins.md
+          - how-to/contributing.md
   - Reference:
+      - reference/glossary.md
       - reference/commands.md
       - reference/experiments.md
+      - reference/keys.md
+      - reference/actions.md
+      - reference/pages.md
       - reference/run-folder.md
       - reference/api.md
+      - reference/alerts.md
       - reference/rehearsal.md
       - reference/rehearsal-video.md
-      - reference/measurements.md
       - reference/benchmarks.md
   - Explanation:
       - explanation/amazon.md

@@ -119,7 +119,7 @@ def test_a_finished_run_is_quiet_with_or_without_its_supervisor(tmp_path):
 
 def test_every_alert_has_a_case_says_what_to_do_and_is_in_the_manual():
     assert {alert for alert, _ in FAULTS} == set(ALERTS)
-    manual = (asset("compose").parent / "docs/how-to/monitoring.md").read_text()
+    manual = (asset("compose").parent / "docs/reference/alerts.md").read_text()
     for name, rule in ALERTS.items():
         assert rule["annotations"]["summary"] and "`fleet " in rule["annotations"]["action"]
         assert f"`{name}`" in manual
@@ -133,5 +133,5 @@ async def test_rules_dashboards_and_manual_name_the_metrics_that_exist(make_worl
     offered = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))
     used = re.findall(r"(?<!:)\bfleet_(?!sidecar)\w+", RULES.read_text() + "".join(dashboards.generate().values()))
     assert {name.removesuffix("_bucket") for name in used} <= offered
-    manual = (asset("compose").parent / "docs/how-to/monitoring.md").read_text()
+    manual = (asset("compose").parent / "docs/reference/alerts.md").read_text()
     assert set(re.findall(r"`(fleet_(?!sidecar)\w+)", manual)) == offered
