@@ -61,7 +61,7 @@ class OutageWatch:
         """Belongs in the transaction that ends the step."""
         state = replace(self.state, failed_probes=0)
         if trouble:
-            # Without its query, the address is no puppet's search.
+            # Without its query, the address asks for nothing that a puppet did.
             address = urlsplit(trouble.url or "")
             url = address._replace(query="", fragment="").geturl() if address.query else None
             state = replace(state, failed_steps=state.failed_steps + 1, url=url, ignored=[])
