@@ -140,7 +140,8 @@ class Tally:
                 continue
             # Items past the last one asked for do not count. Pages that are wanted whole differ by arm in their length.
             top, query = top_of(task.args), task.args.get("query")
-            like = (kind, query, task.args.get("sort"), top or (task.puppet, task.args.get("item")))
+            whose = self.arms[task.puppet] if self.run.experiment.at_once else task.puppet
+            like = (kind, query, task.args.get("sort"), top or (whose, task.args.get("item")))
             count, size = min(task.ranked, top or task.ranked), QUERY_WINDOW if query else WINDOW
             usual = median_high(self._usual[like] or [top or count])
             self._ratios.setdefault((task.puppet, kind), deque([1.0] * size, size)).append(
