@@ -1,5 +1,6 @@
 """What every table of an experiment file is made of."""
 
+import re
 from functools import cache
 from typing import Annotated
 from zoneinfo import available_timezones
@@ -15,6 +16,15 @@ def _known_zone(name: str) -> str:
     return name
 
 
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=64)]
 Host = Annotated[str, Field(pattern=r"^(\*\.)?([\w-]+\.)*[A-Za-z][\w-]*(:\d+)?$")]
 Zone = Annotated[str, AfterValidator(_known_zone)]

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from fleet.base.section import Name, Section
-from fleet.experiment.rules import Pattern, Rule
+from fleet.base.section import Name, Pattern, Section
+from fleet.experiment.rules import Rule
 
 REDUCERS = ("share", "mean", "rank_weighted", "entropy", "rank_of", "overlap", "similarity")
 

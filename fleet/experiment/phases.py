@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, PlainSerializer, Tag, model_validator
 
-from fleet.base.section import Name, Section
-from fleet.experiment.rules import Pattern, Rule
+from fleet.base.section import Name, Pattern, Section
+from fleet.experiment.rules import Rule
 
 REFERENCE = re.compile(r"\{([a-z][a-z0-9_]*(?:\.[a-z0-9_]+)?)\}")
 _UNITS = {"s sec secs second seconds": 1, "m min mins minute minutes": 60, "h hour hours": 3600, "d day days": 86_400}

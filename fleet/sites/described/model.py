@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from fleet.base.section import Host, Name, Section
+from fleet.base.section import Host, Name, Pattern, Section
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 OWN_ACTIONS = ("search", "home", "open_item", "browse", "clear_history", "public_address")
@@ -21,20 +21,11 @@ def _selector(css: str) -> str:
     return css
 
 
-def _pattern(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from error
-    return pattern
-
-
 def _or_selector(value: Any) -> Any:
     return {"css": value} if isinstance(value, str) else value
 
 
 Css = Annotated[str, Field(min_length=1), AfterValidator(_selector)]
-Pattern = Annotated[str, AfterValidator(_pattern)]
 Url = Annotated[str, Field(pattern=r"^https?://[^/{}]+/")]
 
 
