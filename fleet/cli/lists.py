@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from fleet.errors import UserError
+
 
 class Format(StrEnum):
     CSV = "csv"
@@ -18,12 +20,14 @@ def command(
     out: Annotated[Path, typer.Argument(help="The folder to write to. No file in it is replaced.")],
     form: Annotated[Format, typer.Option("--format", help="The files' format.")] = Format.CSV,
 ) -> None:
-    """Write an experiment's queries, items, videos and accounts as they were read. Passwords and keys are left out."""
+    """Write an experiment's lists, queries, items and accounts as they were read. Passwords and keys are left out."""
     from fleet.curation.listing import lists_of
     from fleet.experiment.load import load_experiment
     from fleet.files.sheets import check_new, write_table
 
     tables = {out / f"{name}.{form}": table for name, table in lists_of(load_experiment(experiment)).items()}
+    if not tables:
+        raise UserError(f"{experiment}: has no [lists] and no accounts to write")
     for path in tables:
         check_new(path)
     out.mkdir(parents=True, exist_ok=True)

@@ -18,7 +18,10 @@ class Draft:
         self.path = experiment_path(name)
         self._raw = read_raw(self.path)
         if not isinstance(self._raw.get("search"), dict):
-            raise UserError(f"{self.path}: has no [search] table; only a search audit has queries and treatments")
+            raise UserError(
+                f"{self.path}: has no [search] table, and `fleet curate`, `pilot` and `treatments` are for those alone."
+                " With [[phases]], name your own tables under [lists]"
+            )
 
     def file(self, key: str) -> Path:
         """The user's own file for `search.queries` or `search.items`."""

@@ -11,6 +11,14 @@ from fleet.sites import find_site
 def lists_of(experiment: Experiment) -> dict[str, list[tuple[object, ...]]]:
     """Each list's header and rows."""
     lists: dict[str, list[tuple[object, ...]]] = {}
+    for name, entries in experiment.lists.items():
+        listed = [entry if isinstance(entry, dict) else {name: entry} for entry in entries]
+        columns = tuple(dict.fromkeys(column for row in listed for column in row)) or (name,)
+        # The accounts have a file of their own.
+        lists[f"list-{name}" if name == "accounts" else name] = [
+            columns,
+            *(tuple(map(row.get, columns)) for row in listed),
+        ]
     if search := experiment.search:
         lists["queries"] = [("query", "stance"), *((query.query, query.stance) for query in search.queries)]
         lists["items"] = [("treatment", "item"), *((name, item) for name, ids in search.items.items() for item in ids)]

@@ -15,7 +15,6 @@ from fleet.doctor import machine
 from fleet.doctor.alerts import check_alerts
 from fleet.doctor.browser import SAVED, Job, examine
 from fleet.doctor.container import examine_in_container
-from fleet.doctor.derived import brief
 from fleet.doctor.findings import Finding
 from fleet.doctor.fleet_trial import try_fleet
 from fleet.errors import UserError
@@ -52,7 +51,7 @@ def checkup(
         try:
             job = _job(experiment, live, account)
         except UserError as error:
-            job = Job(watches=experiment.tree is not None)
+            job = Job(watches=_watches(experiment))
             advice = "Try it with --live --fleet." if live else "Try it with --live."
             yield Finding.of("skipped", "spare puppet", str(error), advice)
     sound = True
@@ -97,9 +96,12 @@ def _check_experiment(experiment: Experiment) -> Iterator[Finding]:
         yield Finding.of("ok", "experiment", "it has all that a live run needs")
 
 
-def _job(written: Experiment, live: bool, account: dict[str, str]) -> Job:
+def _watches(experiment: Experiment) -> bool:
+    return any(task.amount for _, task in compile_plan(experiment, find_site(experiment.site)).tasks())
+
+
+def _job(experiment: Experiment, live: bool, account: dict[str, str]) -> Job:
     """The spare has the settings of the first arm, or live of the first that goes out from this machine's address."""
-    experiment = brief(written, live)
     arms = [arm for arm in arms_of(experiment) if not (live and arm.settings.proxy)]
     if not arms:
         raise UserError("every arm uses a proxy, and the spare would go out from this machine's own address")
@@ -107,7 +109,7 @@ def _job(written: Experiment, live: bool, account: dict[str, str]) -> Job:
         stand_in = find_stand_in(experiment)
         experiment, account = stand_in.furnish(), stand_in.accounts(1)[0] if account else {}
     settings = arms[0].settings.model_copy(update={"account": "full" if account else "cookies"})
-    authority, watches = read_authority(experiment) if live else None, bool(experiment.tree)
+    authority, watches = read_authority(experiment) if live else None, _watches(experiment)
     return Job(
         experiment=experiment, settings=settings, account=account, live=live, authority=authority, watches=watches
     )

@@ -1,39 +1,57 @@
-"""Small experiments made from the user's, which touch none of its accounts."""
+"""A small experiment made from the user's, which touches none of its accounts."""
 
 from typing import Any
 
+from fleet.base.task import Task
+from fleet.doctor.kinds import kinds_of, open_to_signed_out
+from fleet.doctor.trial import WATCH_S
+from fleet.errors import UserError
 from fleet.experiment.arms import arms_of
 from fleet.experiment.model import Experiment
+from fleet.plan.build import compile_plan
+from fleet.plan.choice import choice_of
+from fleet.sites import find_site
+from fleet.sites.actions import Action
 
-WATCH_S = 20.0
-_SPARE = {"account": "cookies", "activity": None, "treatment": None, "training": None}
-
-
-def brief(experiment: Experiment, live: bool) -> Experiment:
-    """The same arms, with one of everything. A rehearsal's watches are short already."""
-    raw = experiment.model_dump()
-    if search := experiment.search:
-        raw["search"] |= {"days": 1, "search_at": "now", "queries": raw["search"]["queries"][:1]}
-        raw["search"] |= {"items_per_treatment": 1, "gap_s": min(search.gap_s, 60)}
-    if tree := experiment.tree:
-        raw["tree"] |= {"depth": min(tree.depth, 2), "training_videos": min(tree.training_videos, 1)}
-        raw["tree"] |= {"watch_cap_s": min(tree.watch_cap_s, WATCH_S)} if live else {}
-    raw["rehearsal"]["real_gap"] = None
-    return Experiment.model_validate(raw)
+STEPS = 3
+_KEPT = {"site", "timezone", "contact", "pins", "hosts", "policy", "limits"}
+_OF_DESIGN = {"account", "activity", "treatment", "training", "seed_video", "watch", "training_watch", "interaction"}
 
 
-def spare_fleet(experiment: Experiment, live: bool) -> Experiment:
-    """As many puppets, with the same languages, places and proxies, but signed out, untreated and not compared."""
-    raw: dict[str, Any] = brief(experiment, live).model_dump()
-    first, *others = (arm.settings.model_dump() | _SPARE for arm in arms_of(experiment))
+def spare_fleet(experiment: Experiment, waves: int = 1) -> Experiment:
+    """As many puppets as run at once, with the same languages, places and proxies, but signed out and not compared.
+
+    They take the first few kinds of step that the study records.
+    """
+    site, arms = find_site(experiment.site), arms_of(experiment)
+    plan, steps = compile_plan(experiment, site, waves=waves), list[dict[str, Any]]()
+    allowed = open_to_signed_out(plan, site)
+    for task in kinds_of(plan, site, arms[0].settings).values():
+        has_list = not task.follows or choice_of(task).source in {step["record"] for step in steps}
+        if task.observation and task.action in allowed and has_list and not site.actions[task.action].after:
+            steps.append(_as_written(task, site.actions[task.action]))
+    if not steps:
+        raise UserError("every step that the study records needs an account, and spare puppets have none")
+    unused = {"variables", *_OF_DESIGN, *{"consent"}.difference(site.settings)}
+    first, *others = (arm.settings.model_dump(exclude=unused) for arm in arms)
+    raw = experiment.model_dump(include=_KEPT)
     raw |= {"name": f"{experiment.name[:57]}-doctor", "title": f"A trial of {experiment.name} by spare puppets"}
-    raw |= {"puppets": first, "factors": {}, "controls": {f"spare{n}": arm for n, arm in enumerate(others, 2)}}
-    raw |= {"files": experiment.files.model_dump(include={"proxies", "certificate_authority"}), "alerts": {}}
-    raw["analysis"]["tests"] = ()
+    raw |= {"puppets": first, "controls": {f"spare{n}": arm for n, arm in enumerate(others, 2)}}
+    raw["replicates"] = max(1, sum(puppet.wave == 1 for puppet in plan.puppets) // len(arms))
+    raw["phases"] = [{"name": "trial", "gap": "0s", "steps": steps[:STEPS]}]
+    raw["files"] = experiment.files.model_dump(include={"proxies", "certificate_authority"})
+    raw["rehearsal"] = experiment.rehearsal.model_dump(include={"speedup", "planted", "replay"})
     # Waiting for a lost puppet means waiting for a person.
-    raw["policy"] |= {"lost_puppet": "go_on"}
-    if search := experiment.search:
-        raw["search"] |= {"sorts": search.sorts[:2], "items": {}}
-    if experiment.tree:
-        raw["tree"] |= {"training": {}, "training_videos": 0}
+    raw["policy"] |= {"lost_puppet": "go_on", "straggler": "go_on"}
     return Experiment.model_validate(raw)
+
+
+def _as_written(task: Task, action: Action) -> dict[str, Any]:
+    """The step that gives such a task, with a short watch, and the first item of a list in place of any rule."""
+    step: dict[str, Any] = {"do": task.action, "record": task.observation}
+    for name, argument in action.arguments.items():
+        if argument.kind == "amount":
+            step[name] = f"{WATCH_S:g}s"
+        elif name in task.args and not (task.follows and name == "rank"):
+            step[name] = f"{task.args[name]:g}s" if argument.kind == "duration" else task.args[name]
+    return step | ({"choose": {"from": choice_of(task).source}} if task.follows else {})

@@ -24,7 +24,7 @@ class Finding(BaseModel, frozen=True):
 
 
 OUTCOME_ADVICE = {
-    "empty": "Check the query or item by hand: the site says that it has nothing.",
+    "empty": "The site says that it has nothing. Check the query or item by hand; a new visitor's feed may be empty.",
     "blocked": "The site refuses this browser or address. Do not start the study; see docs/how-to/going-live.md.",
     "consent": "The consent page was not answered. Look at it with `fleet console`, and mend the site's driver.",
     "signed_out": "The site wants a sign-in, or refused one. Sign in by hand once, to check the account.",
@@ -33,5 +33,6 @@ OUTCOME_ADVICE = {
     "unknown_layout": "The site has changed its layout. Mend the parser on the saved page, with `fleet parse`.",
     "wrong_page": "The site showed another query, sort order or item. Check the experiment against the page.",
     "failed": "The action was cut short. Look at the screenshot, and try the selectors in `fleet console`.",
+    "skipped": "No item fitted the step's choice. Check `choose` against the list.",
     "missed": "No page came. Check this machine's network, firewall and DNS, and the experiment's [pins].",
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from fleet.deploy.deployments import deployment_of
+from fleet.deploy.deployments import deployment_class, deployment_of
 from fleet.deploy.launch import Mode
 from fleet.deploy.up import up
 from fleet.doctor.derived import spare_fleet
@@ -17,6 +17,7 @@ from fleet.experiment.model import Experiment
 from fleet.integrity.verify import verify
 from fleet.monitoring.tally import Tally
 from fleet.monitoring.terminal import line
+from fleet.plan.estimate import waves_for
 from fleet.results.tables import IN_STEP_S
 from fleet.store import queries
 from fleet.store.run import MANIFEST, Run
@@ -25,8 +26,9 @@ from fleet.store.run import MANIFEST, Run
 def try_fleet(experiment: Experiment, live: bool, engine: str, folder: Path) -> Iterator[Finding]:
     """An ordinary run, whose folder stays and whose profiles do not."""
     try:
+        waves = waves_for(experiment, deployment_class(engine).memory_bytes({}, live))
         with redirect_stdout(sys.stderr):
-            up(spare_fleet(experiment, live), Mode(live=live, full=not live), folder, engine, detach=True)
+            up(spare_fleet(experiment, waves), Mode(live=live, full=not live), folder, engine, detach=True)
         _await_last_step(folder)
     except (UserError, OSError) as error:
         yield Finding.of("failed", "fleet", str(error), "The study would stop in the same way.")

@@ -14,6 +14,7 @@ from fleet.doctor.browser import judge_codecs
 from fleet.doctor.checkup import spare_account
 from fleet.doctor.derived import spare_fleet
 from fleet.doctor.findings import OUTCOME_ADVICE
+from fleet.doctor.kinds import kinds_of
 from fleet.errors import UserError
 from fleet.experiment.arms import puppet_count
 from fleet.experiment.checks import check_experiment
@@ -62,6 +63,48 @@ def test_a_changed_layout_and_a_wall_show(tmp_path, monkeypatch):
     assert wall.with_suffix(".jpg").exists()
 
 
+CHOOSING = """
+site = "youtube"
+puppets.interaction = "click"
+rehearsal.planted = { advert_share = 0, unplayable_share = 0 }
+[[phases]]
+steps = [
+  { do = "search", query = "garlic", uploaded = "week", record = "results" },
+  { do = "watch", item = "dQw4w9WgXcQ", for = "30s" },
+  { do = "watch", choose = { from = "results", rank = 2 }, record = "up_next" },
+  { do = "home", record = "home" },
+  { do = "watch", choose = { from = "home", where = { channel = "Nobody" } } },
+]
+"""
+
+
+@pytest.mark.long
+@pytest.mark.browser
+def test_each_action_and_choice_of_a_design_in_phases_is_tried(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "study.toml").write_text(CHOOSING)
+    code, found = doctor("study.toml", "--engine", "local", "--fleet")
+    tried = ("search (relevance, week)", "watch", "watch (click, chosen from results)", "home", "long watch", "fleet")
+    assert (code, {found[check]["level"] for check in tried}) == (0, {"ok"}), found
+    assert found["watch (click, chosen from home)"]["found"].startswith("no item of the list fits")
+    assert found["fleet"]["found"] == "1 puppets captured 3 of 3 pages"
+
+
+def test_an_action_on_a_chosen_item_is_tried_with_that_choice(tmp_path):
+    (tmp_path / "study.toml").write_text("""
+        site = "amazon"
+        [[phases]]
+        steps = [
+          { do = "search", query = "a", record = "results" },
+          { do = "add_to_cart", choose = { from = "results", where = { price = { below = 9 } } } },
+        ]
+    """)
+    experiment, site = load_experiment(tmp_path / "study.toml"), find_site("amazon")
+    kinds = kinds_of(compile_plan(experiment, site), site, experiment.puppets)
+    assert {"search (featured)", "view_cart", "open_item (chosen from results)"} < kinds.keys()
+    assert kinds["add_to_cart (chosen from results)"].args["choose"]["where"] == {"price": {"below": 9}}
+
+
 @pytest.mark.long
 @pytest.mark.docker
 def test_in_docker_with_a_spare_account_and_a_spare_fleet(tmp_path, monkeypatch):
@@ -73,7 +116,7 @@ def test_in_docker_with_a_spare_account_and_a_spare_fleet(tmp_path, monkeypatch)
     code, found = doctor("study.toml", "--engine", "docker", "--account", "spare.csv", "--fleet")
     assert code == 0, found
     assert {found[check]["level"] for check in ("docker", "codecs", "sign_in", "add_to_cart", "fleet")} == {"ok"}
-    assert found["fleet"]["found"] == "2 puppets captured 6 of 6 pages"
+    assert found["fleet"]["found"] == "2 puppets captured 4 of 4 pages"
 
 
 class SlowClock(BaseHTTPRequestHandler):
@@ -114,7 +157,7 @@ def test_live_on_a_server_of_ones_own_whose_clock_differs(tmp_path, monkeypatch)
 def test_a_spare_fleet_is_as_large_but_has_no_account_and_no_treatment(name):
     written = load_experiment(name).model_copy(update={"contact": "someone"})
     site = find_site(written.site)
-    spare = check_experiment(spare_fleet(written, live=True), site, name)
+    spare = check_experiment(spare_fleet(written), site, name)
     plan = compile_plan(spare, site)
     assert len(plan.puppets) == puppet_count(written)
     assert not any(puppet.settings.signed_in for puppet in plan.puppets)
@@ -128,7 +171,7 @@ def test_a_spare_fleet_is_as_large_but_has_no_account_and_no_treatment(name):
     }
     assert len(plan.steps) <= 7
     assert not any(step.at for step in plan.steps)
-    assert all(line.startswith("tree.seeds") for line in missing_for_live(spare, site))
+    assert all(line.startswith("phases.trial.steps.1.video") for line in missing_for_live(spare, site))
 
 
 def test_an_account_of_the_study_is_no_spare(tmp_path):
@@ -144,7 +187,7 @@ def test_an_account_of_the_study_is_no_spare(tmp_path):
 
 def test_what_fails_a_live_run_is_a_warning_for_a_rehearsal(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
-    monkeypatch.setattr(machine.appliance, "memory_bytes", lambda _: 4 * 2**30)
+    monkeypatch.setattr(machine.deployment_class("local"), "memory_bytes", lambda *_: 4 * 2**30)
     (tmp_path / "study.toml").write_text('extends = "amazon"\nlimits.min_free_disk_gb = 1e9')
     experiment = load_experiment(tmp_path / "study.toml")
     for live, level in ((True, "failed"), (False, "warning")):
