@@ -9,6 +9,7 @@ def _cluster(text: str) -> Any:
 
 
 def command(
+    call: typer.Context,
     experiment: Annotated[str, typer.Argument(metavar="EXP", help="A shipped experiment's name, or a file.")],
     run: Annotated[Path | None, typer.Option(help="The run folder. An unfinished run is resumed.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Rehearse every step, not the short form.")] = False,
@@ -32,12 +33,11 @@ def command(
     from fleet.deploy.launch import Mode
     from fleet.deploy.up import dry_run as manifests
     from fleet.deploy.up import up
+    from fleet.engines.kubernetes.settings import Options
     from fleet.experiment.load import load_experiment
 
     mode = Mode(live=live, full=full and not live)
-    where = {"registry": registry, "context": context, "namespace": namespace, "nodes": nodes}
-    sizes = {"storage_class": storage_class, "cpu": cpu, "memory": memory, "disk": disk, "run_disk": run_disk}
-    options = {key: value for key, value in (where | sizes | {"pull_secret": pull_secret}).items() if value is not None}
+    options = {key: value for key in Options.model_fields if (value := call.params[key]) is not None}
     if dry_run:
         print(manifests(load_experiment(experiment), mode, run, engine, options), end="")
         return

@@ -3,15 +3,16 @@
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from fleet.deploy.profiles import File
+from fleet.engines.context import File
 from fleet.errors import UserError
+from fleet.files.whole import OWNER_ONLY
 from fleet.store.journal import Journal
 
 HEADER, SECRETS, RUN, PROFILES = "backup.json", "secrets.json", "run", "profiles"
@@ -95,3 +96,14 @@ def opened(path: Path, check: bool = True) -> Iterator[Archive]:
             if ".." in PurePosixPath(name).parts or "//" in name:
                 raise UserError(f"{path}: was not made by `fleet backup`: it holds {name}")
         yield archive
+
+
+def unpack(files: Iterable[File], folder: Path) -> Path:
+    """For the user's eyes only."""
+    for name, _, content in files:
+        for parent in reversed(Path(name).parents):
+            (folder / parent).mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / name).touch(OWNER_ONLY)
+        with (folder / name).open("wb") as file:
+            shutil.copyfileobj(content, file)
+    return folder

@@ -16,8 +16,9 @@ from fleet.deploy import one_fleet
 from fleet.deploy.archive import HEADER, PROFILES, RUN, SECRETS, Archive, Header, Position, opened
 from fleet.deploy.client import Remote
 from fleet.deploy.deployments import deployment_of
-from fleet.deploy.profiles import File, Owner, Profiles
+from fleet.deploy.profiles import Owner, Profiles
 from fleet.deploy.started import Started
+from fleet.engines.context import File
 from fleet.errors import UserError
 from fleet.store.private import Private
 from fleet.store.run import JOURNAL, Run

@@ -1,13 +1,12 @@
 """`fleet login`: have a puppet handed over, and wait for the person to finish."""
 
 import select
+import signal
 import sys
 
 from fleet import toolchain
 from fleet.deploy.client import Remote
 from fleet.store.absence import WITH_PERSON
-
-INTERRUPTED = 130
 
 
 def login(remote: Remote, puppet: str) -> int:
@@ -28,7 +27,7 @@ def login(remote: Remote, puppet: str) -> int:
                 return 0
     except KeyboardInterrupt:
         print(f"\n{left_open}")
-        return INTERRUPTED
+        return 128 + signal.SIGINT
     paused = " The run stays paused until `fleet resume`." if remote.run.journal.notes.paused else ""
     print(f"{puppet} is back in the run.{paused}")
     return 0

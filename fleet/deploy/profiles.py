@@ -1,25 +1,23 @@
 """Reading and replacing what a run's puppets, sidecars and stand-in keep: profiles, ledgers and spools."""
 
 import contextlib
-import shutil
 import tarfile
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 from docker.errors import NotFound
 from docker.types import Mount
 
-from fleet.engines import daemon, image, layout
+from fleet.deploy.archive import unpack
+from fleet.engines import context, daemon, image, layout
+from fleet.engines.context import File
 from fleet.engines.local import loopback_subnet
 from fleet.engines.processes import Process
 from fleet.store.manifest import Manifest
 
-# A file's path within its owner's folder, its size, and its content.
-File = tuple[str, int, IO[bytes]]
 # Each start writes these anew.
 _PASSING = ("config.json", "*.log", "*.lock", "*.pids", "*-shm")
 
@@ -37,6 +35,8 @@ class Owner:
 
 
 class Profiles(ABC):
+    """The folders of all of a run's owners, where its engine keeps them."""
+
     def __init__(self, manifest: Manifest, state: Path, say: Callable[[str], None]) -> None:
         self._manifest, self._state, self._say = manifest, state, say
         self.owners = [Owner(role, puppet.name) for puppet in manifest.puppets for role in ("puppet", "sidecar")]
@@ -73,12 +73,7 @@ class LocalProfiles(Profiles):
                         keep((name, path.stat().st_size, content))
 
     def write(self, owner: Owner, files: Iterable[File]) -> None:
-        for name, _, content in files:
-            path = self._state / owner.path / name
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(0o600)
-            with path.open("wb") as file:
-                shutil.copyfileobj(content, file)
+        unpack(files, self._state / owner.path)
 
     def subnet(self) -> str:
         return str(loopback_subnet(self._state))
@@ -109,26 +104,10 @@ class DockerProfiles(Profiles):
                         keep((name, entry.size, content))
 
     def write(self, owner: Owner, files: Iterable[File]) -> None:
-        top, made, user = PurePosixPath(layout.FOLDER), set(), daemon.own_user(self._api)
-
-        def entry(path: PurePosixPath, size: int | None = None) -> tarfile.TarInfo:
-            info = tarfile.TarInfo(str(path))
-            info.uid, info.gid = layout.FLEET_USER if owner.puppet else user
-            info.type, info.mode, info.size = (tarfile.DIRTYPE, 0o700, 0) if size is None else (info.type, 0o600, size)
-            return info
-
-        with tempfile.TemporaryFile(dir=self._state) as copy:
-            with tarfile.open(fileobj=copy, mode="w") as tar:
-                for name, size, content in files:
-                    path = PurePosixPath(top.name, name)
-                    for folder in reversed(path.parents[:-1]):
-                        if folder not in made:
-                            made.add(folder)
-                            tar.addfile(entry(folder))
-                    tar.addfile(entry(path, size), content)
-            copy.seek(0)
-            with self._mounted(owner) as container:
-                self._api.put_archive(container, str(top.parent), copy)
+        top, user = PurePosixPath(layout.FOLDER), layout.FLEET_USER if owner.puppet else daemon.own_user(self._api)
+        with tempfile.TemporaryFile(dir=self._state) as copy, self._mounted(owner) as container:
+            context.pack(((f"{top.name}/{name}", size, content) for name, size, content in files), copy, user)
+            self._api.put_archive(container, str(top.parent), copy)
 
     def subnet(self) -> str | None:
         path = self._state / layout.SUBNET

@@ -1,7 +1,6 @@
 """`fleet restore`: a backup becomes the run, and no step that the original may have taken is taken again."""
 
 import io
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -11,10 +10,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from fleet.deploy import deployments, started
-from fleet.deploy.archive import PROFILES, RUN, SECRETS, Archive, Header, Position, opened
-from fleet.deploy.profiles import File, Owner
+from fleet.deploy.archive import PROFILES, RUN, SECRETS, Archive, Header, Position, opened, unpack
+from fleet.deploy.profiles import Owner
 from fleet.deploy.started import MOVED, PURGED, SUCCESSOR, Started
 from fleet.engines import layout
+from fleet.engines.context import File
 from fleet.errors import UserError
 from fleet.files.whole import OWNER_ONLY, write_whole
 from fleet.page import Outcome, Page
@@ -47,7 +47,7 @@ def restore(file: Path, folder: Path, skip_through: str | None, replace: bool, s
         original = _original(file, header, folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-            source = folder if in_place else _unpack(archive, Path(scratch, RUN))
+            source = folder if in_place else unpack(archive.files(RUN), Path(scratch, RUN))
             with Run(source, writable=True) as run, run.claimed():
                 record = Started(header.id, run.manifest.engine, folder, private_folder(header.id).resolve())
                 skipped = _to_skip(file, run, header, original, skip_through)
@@ -95,17 +95,6 @@ def _original(file: Path, header: Header, folder: Path) -> Original:
     last_here = any(not record.moved and positions.get(record.folder) == furthest for record in records)
     handed_over = header.stopped and not receipt and furthest == header.position
     return Original(records, furthest, last_here or handed_over)
-
-
-def _unpack(archive: Archive, folder: Path) -> Path:
-    folder.mkdir(mode=0o700)
-    for name, _, content in archive.files(RUN):
-        for parent in reversed(Path(name).parents):
-            (folder / parent).mkdir(mode=0o700, exist_ok=True)
-        (folder / name).touch(OWNER_ONLY)
-        with (folder / name).open("wb") as file:
-            shutil.copyfileobj(content, file)
-    return folder
 
 
 def _to_skip(file: Path, run: Run, header: Header, original: Original, through: str | None) -> Sequence[Step]:

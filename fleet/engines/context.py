@@ -6,9 +6,10 @@ import io
 import re
 import shutil
 import tarfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
+from typing import IO
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -21,6 +22,8 @@ ASSETS = ("Dockerfile", "compose", "pyproject.toml", "requirements.lock")
 PLUGIN_GROUPS = ("audit_fleet.sites", "audit_fleet.stand_ins", "audit_fleet.choosers")
 
 Files = dict[str, bytes]
+File = tuple[str, int, IO[bytes]]
+"""A path within some folder, a size, and the content."""
 
 
 def source() -> Files:
@@ -76,14 +79,24 @@ def digest(files: Mapping[str, bytes]) -> str:
     return total.hexdigest()[:12]
 
 
-def archive(files: Mapping[str, bytes], owner: tuple[int, int] | None = None) -> io.BytesIO:
-    """With an `owner`, no other user can read the files."""
-    stream = io.BytesIO()
+def archive(files: Mapping[str, bytes], owner: tuple[int, int] | None = None) -> IO[bytes]:
+    return pack(((name, len(data), io.BytesIO(data)) for name, data in sorted(files.items())), io.BytesIO(), owner)
+
+
+def pack(files: Iterable[File], stream: IO[bytes], owner: tuple[int, int] | None) -> IO[bytes]:
+    """A tar for Docker to unpack. With an `owner`, no other user can read the files or enter their folders."""
+    folders: set[Path] = set()
     with tarfile.open(fileobj=stream, mode="w") as tar:
-        for name, content in sorted(files.items()):
+        for name, size, content in files:
+            above = sorted(set(Path(name).parents[:-1]) - folders) if owner else []
+            folders.update(above)
+            for folder in above:
+                entry = tarfile.TarInfo(folder.as_posix())
+                entry.type, entry.mode, (entry.uid, entry.gid) = tarfile.DIRTYPE, 0o700, owner or (0, 0)
+                tar.addfile(entry)
             entry = tarfile.TarInfo(name)
-            entry.size, entry.mode, (entry.uid, entry.gid) = len(content), 0o600 if owner else 0o644, owner or (0, 0)
-            tar.addfile(entry, io.BytesIO(content))
+            entry.size, entry.mode, (entry.uid, entry.gid) = size, 0o600 if owner else 0o644, owner or (0, 0)
+            tar.addfile(entry, content)
     stream.seek(0)
     return stream
 

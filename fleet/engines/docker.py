@@ -5,11 +5,9 @@ puppet --(pair network)-- sidecar --(outside network)-- site or stand-in
                      (control network)-- supervisor, Prometheus
 """
 
-import io
 import json
 import logging
 import os
-import tarfile
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +21,7 @@ from docker import APIClient
 from docker.errors import NotFound
 from docker.types import LogConfig, Mount
 
-from fleet.engines import daemon, image, layout, networks
+from fleet.engines import context, daemon, image, layout, networks
 from fleet.engines.base import Engine
 from fleet.engines.layout import FLEET_USER, FOLDER, GRACE_S, MODULES
 from fleet.wire.pair import Pair, PairSpec, Role
@@ -150,7 +148,9 @@ class DockerEngine(Engine):
             # All that matters is in the volume, and a new container cannot be half-made or tied to a lost network.
             self._api.remove_container(name, force=True)
         self._create(name, container)
-        self._api.put_archive(name, "/data", _config_archive(container))
+        # It holds keys and passwords, so it goes into the volume, where `docker inspect` cannot see.
+        config = {"state/config.json": json.dumps(container.config).encode()}
+        self._api.put_archive(name, "/data", context.archive(config, container.user))
         self._api.start(name)
         return name
 
@@ -197,17 +197,3 @@ def stop_roles(api: APIClient, run_id: str, roles: Sequence[str]) -> None:
         for role in roles:
             labels = [f"{daemon.RUN}={run_id}", f"{daemon.ROLE}={role}"]
             list(pool.map(stop, api.containers(filters={"label": labels})))
-
-
-def _config_archive(container: Container) -> bytes:
-    """The configuration holds keys and passwords, so it goes into the volume, where `docker inspect` cannot see."""
-    content = json.dumps(container.config).encode()
-    folder, file = tarfile.TarInfo("state"), tarfile.TarInfo("state/config.json")
-    folder.type, folder.mode = tarfile.DIRTYPE, 0o700
-    file.size, file.mode = len(content), 0o600
-    folder.uid, folder.gid = file.uid, file.gid = container.user
-    stream = io.BytesIO()
-    with tarfile.open(fileobj=stream, mode="w") as tar:
-        tar.addfile(folder)
-        tar.addfile(file, io.BytesIO(content))
-    return stream.getvalue()

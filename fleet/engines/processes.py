@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +81,7 @@ class Process:
         while (members := self.members()) or self.alive():
             if time.monotonic() > deadline:
                 raise OSError(f"the processes of {self.folder} do not end")
-            for member in members:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    member.kill()
+            _each(members, psutil.Process.kill)
             time.sleep(0.01)
 
     def ask_to_stop(self) -> None:
@@ -100,14 +98,10 @@ class Process:
         """Meanwhile the program's files stay as a power cut would leave them."""
         members = self.members()
         try:
-            for member in members:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    member.suspend()
+            _each(members, psutil.Process.suspend)
             yield
         finally:
-            for member in members:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    member.resume()
+            _each(members, psutil.Process.resume)
 
     def log(self, lines: int = 40) -> str:
         try:
@@ -123,10 +117,13 @@ def under(folder: Path) -> list[Process]:
 
 
 def thaw_under(folder: Path) -> None:
-    for process, own in _marked():
-        if own.is_relative_to(folder):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.resume()
+    _each((process for process, own in _marked() if own.is_relative_to(folder)), psutil.Process.resume)
+
+
+def _each(processes: Iterable[psutil.Process], act: Callable[[psutil.Process], object]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            act(process)
 
 
 def _marked() -> Iterator[tuple[psutil.Process, Path]]:

@@ -107,7 +107,7 @@ def add_code(api: APIClient, files: Mapping[str, bytes], toolchain: str, tag: st
     names = [f"{number}.tar" for number in range(len(layers))]
     manifest = [{"Config": "config.json", "RepoTags": [tag], "Layers": names}]
     parts = {"manifest.json": json.dumps(manifest).encode(), "config.json": json.dumps(config).encode()}
-    archive = context.archive({**parts, names[-1]: layer}).getvalue()
+    archive = context.archive({**parts, names[-1]: layer}).read()
     for event in api.load_image(archive):  # type: ignore[no-untyped-call]
         if error := daemon.error_in(event):
             raise OSError(f"building {tag} failed: {error}")

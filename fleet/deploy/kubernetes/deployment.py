@@ -44,6 +44,7 @@ PRIVATE = ("secrets.json", FILE)
 # A file in the state folder: the cluster has the run's pods.
 DEPLOYED = "deployed"
 LOOK_EVERY_S = 10
+CUT_OFF = "The run cannot be reached, and goes on without this machine"
 SUPPORTING_KINDS = ("Service", "RoleBinding", "Role", "ServiceAccount", "Secret", "NetworkPolicy")
 
 
@@ -163,10 +164,10 @@ class KubernetesDeployment(Deployment):
                 if running:
                     self._refresh()  # The tunnel does this too, but tells only its log of a failure.
             except OSError as error:
-                troubles, alive = ["cut off"], True
-                if known != troubles:
-                    say(f"The run cannot be reached, and goes on without this machine: {error}")
-                known = troubles
+                if known != [CUT_OFF]:
+                    say(f"{CUT_OFF}: {error}")
+                known = troubles = [CUT_OFF]
+                alive = True
             for trouble in troubles:
                 if trouble not in known:
                     say(trouble)

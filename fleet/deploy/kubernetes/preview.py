@@ -1,5 +1,6 @@
 """`fleet up --dry-run`. Neither the cluster nor Docker is asked anything."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -31,9 +32,5 @@ def manifests(manifest: Manifest, private: Private, options: Mapping[str, str], 
         pods.supervisor_set(cluster, deployment.MONITORING, user_files.folders_to_mount(user_files.named(manifest))),
         *(pods.pair_pod(cluster, name) for name in cluster.placement),
     ]
-    return HEAD + str(yaml.dump_all(documents, Dumper=_Plain, sort_keys=False, width=120))
-
-
-class _Plain(yaml.SafeDumper):  # type: ignore[misc]
-    def ignore_aliases(self, _: object) -> bool:
-        return True
+    unshared = json.loads(json.dumps(documents))  # YAML would show a shared part as an alias.
+    return HEAD + str(yaml.safe_dump_all(unshared, sort_keys=False, width=120))

@@ -71,6 +71,8 @@ class Connection:
 
 
 class ClusterRun:
+    """`connect` opens a connection to the server in the supervisor's pod."""
+
     def __init__(self, record: Started, connect: Callable[[], socket.socket]) -> None:
         self._record, self._folder, self._connect = record, record.folder, connect
         self._last_pull = record.state / IN_CLUSTER

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
+from string import Template
 from typing import Any
+
+import yaml
 
 from fleet.engines.kubernetes.api import IN_CLUSTER, KINDS, Object
 from fleet.engines.kubernetes.settings import PORTS, Cluster
 from fleet.engines.layout import AGENT, FLEET_USER, FOLDER, GRACE_S, MODULES
+from fleet.files.assets import asset
 from fleet.store.private import API_KEY_FILE
 
 SIDECAR_REQUESTS = {"cpu": "100m", "memory": "96Mi"}
 # A pod that is deleted lets its task end first, and its sidecar stays for as long as the puppet answers.
 DRAIN_S = 100
 _AWAIT_PUPPET = f"import socket, time\nwhile socket.socket().connect_ex(('127.0.0.1', {AGENT})) == 0: time.sleep(0.5)"
+_STAY = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
 USER_FILES = "user-files"
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 # The shell stays as process 1, where it reaps what Firefox leaves behind.
@@ -34,13 +39,11 @@ def pair_pod(cluster: Cluster, name: str) -> Object:
         volumes += [_secret(cluster, f"{role}-secret", name, {role: "config.json"}), _scratch(f"{role}-tmp")]
     containers["puppet"]["volumeMounts"].append(_mount("shm", "/dev/shm"))
     containers["sidecar"]["lifecycle"] = {"preStop": {"exec": {"command": ["python", "-Sc", _AWAIT_PUPPET]}}}
-    pinned = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [cluster.placement[name]]}]}
+    pinned = {"nodeSelectorTerms": [_node(cluster.placement[name])]}
     spec = _spec(cluster, list(containers.values()), volumes) | {
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": DRAIN_S + GRACE_S,
-        "affinity": {
-            "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [pinned]}}
-        },
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": pinned}},
     }
     if not cluster.live:
         spec |= {"dnsPolicy": "None", "dnsConfig": {"nameservers": ["127.0.0.1"]}}  # Nothing listens there.
@@ -61,11 +64,7 @@ def supervisor_set(cluster: Cluster, monitoring: Iterable[str], user_folders: Se
     variables = {IN_CLUSTER: "1", "FLEET_STAY": "1", "FLEET_LISTEN": f"127.0.0.1:{PORTS['supervisor']}"}
     variables[API_KEY_FILE] = "/dev/shm/api-key"
     supervisor["env"] = [{"name": name, "value": value} for name, value in variables.items()]
-    containers = [supervisor]
-    for service, (command, memory) in _MONITORS.items():
-        command = [*command, f"--web.listen-address=127.0.0.1:{PORTS[service]}"]
-        mounts = [_mount("data", "/data", service), _mount("monitoring", "/compose")]
-        containers.append(_container(cluster, service, command, {"cpu": "20m", "memory": memory}, mounts))
+    containers = [supervisor, _monitor(cluster, "prometheus", "128Mi"), _monitor(cluster, "alertmanager", "32Mi")]
     account = [
         {"serviceAccountToken": {"path": "token"}},
         {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
@@ -78,7 +77,9 @@ def supervisor_set(cluster: Cluster, monitoring: Iterable[str], user_folders: Se
         _scratch("tmp"),
     ]
     spec = _spec(cluster, containers, volumes) | {"serviceAccountName": cluster.name("supervisor")}
-    spec["affinity"] = _among(sorted(set(cluster.placement.values())))
+    # A preference only: the supervisor must outlive these nodes.
+    preferred = [{"weight": 100, "preference": _node(name)} for name in sorted(set(cluster.placement.values()))]
+    spec["affinity"] = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": preferred}}
     labels = cluster.labels("supervisor")
     template = {"metadata": {"labels": labels, "annotations": _STAY}, "spec": spec}
     body = {"replicas": 1, "selector": {"matchLabels": labels}, "template": template}
@@ -89,36 +90,17 @@ def secret_key(path: str) -> str:
     return ".".join(PurePosixPath(path).parts)
 
 
-_STAY = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
-_MONITORS = {
-    "prometheus": (
-        [
-            "prometheus",
-            "--config.file=/compose/prometheus/prometheus.yml",
-            "--storage.tsdb.path=/data",
-            "--storage.tsdb.retention.time=1y",
-            "--web.cors.origin=none",
-        ],
-        "128Mi",
-    ),
-    "alertmanager": (
-        [
-            "prometheus-alertmanager",
-            "--config.file=/compose/alertmanager/alertmanager.yml",
-            "--storage.path=/data",
-            "--web.config.file=/compose/alertmanager/web.yml",
-            "--cluster.listen-address=",
-        ],
-        "32Mi",
-    ),
-}
+def _monitor(cluster: Cluster, service: str, memory: str) -> Object:
+    """With the command that it has under Compose."""
+    words = yaml.safe_load((asset("compose") / "compose.yaml").read_text())["services"][service]["command"]
+    variables = {"FLEET_BIND": "127.0.0.1", f"FLEET_{service.upper()}_PORT": PORTS[service]}
+    command = [Template(word).substitute(variables) for word in words]
+    mounts = [_mount("data", f"/data/{service}", service), _mount("monitoring", "/compose")]
+    return _container(cluster, service, command, {"cpu": "20m", "memory": memory}, mounts)
 
 
-def _among(nodes: Sequence[str]) -> Object:
-    """A preference only: the supervisor must outlive these nodes."""
-    terms = [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]} for node in nodes]
-    preferred = [{"weight": 100, "preference": term} for term in terms]
-    return {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": preferred}}
+def _node(name: str) -> Object:
+    return {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]}
 
 
 def _python(module: str, *arguments: str) -> list[str]:
