@@ -7,6 +7,8 @@ theme:
   font: false  # The site asks nothing of any other host.
   features: [navigation.tabs, navigation.sections, navigation.footer, content.code.copy, search.highlight]
 
+extra_css: [style.css]
+
 plugins: [search]
 
 markdown_extensions:

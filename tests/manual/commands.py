@@ -43,8 +43,9 @@ def parts():
         yield f"## `{name}`"
         yield f"```sh\n{' '.join([name, *needed])}\n```"
         yield from map(paragraph, command.help.split("\n\n"))
-        if params:
-            rows = [(f"`{_name(param)}`", _meaning(param)) for param in params]
+        for panel in dict.fromkeys(param.rich_help_panel for param in params):
+            rows = [(f"`{_name(param)}`", _meaning(param)) for param in params if param.rich_help_panel == panel]
+            yield panel and f"{panel}:"
             yield table(("argument or option", "meaning"), rows)
 
 
@@ -72,8 +73,6 @@ def _usage(param):
 
 def _meaning(param):
     words, default = [prose(param.help)], param.default
-    if _is_option(param) and param.rich_help_panel:
-        words.insert(0, f"({param.rich_help_panel}.)")
     if isinstance(default, Enum):
         words.append(f"One of {', '.join(f'`{each.value}`' for each in type(default))}.")
         default = default.value

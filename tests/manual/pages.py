@@ -10,4 +10,6 @@ NOTICE = "<!-- `make reference` writes this page from the code. Change the help 
 
 
 def text_of(name):
-    return "\n\n".join(part.strip() for part in (NOTICE, *GENERATED[name]()) if part) + "\n"
+    text = "\n\n".join(part.strip() for part in GENERATED[name]() if part)
+    title, rest = text.split("\n", 1)  # MkDocs finds a title only on the first line.
+    return f"{title}\n\n{NOTICE}\n{rest}\n"
