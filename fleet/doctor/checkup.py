@@ -105,10 +105,12 @@ def _job(experiment: Experiment, live: bool, account: dict[str, str]) -> Job:
     arms = [arm for arm in arms_of(experiment) if not (live and arm.settings.proxy)]
     if not arms:
         raise UserError("every arm uses a proxy, and the spare would go out from this machine's own address")
+    signed_in = bool(account)
     if not live:
         stand_in = find_stand_in(experiment)
         experiment, account = stand_in.furnish(), stand_in.accounts(1)[0] if account else {}
-    settings = arms[0].settings.model_copy(update={"account": "full" if account else "cookies"})
+        signed_in |= stand_in.signs_in_unaided and any(arm.settings.signed_in for arm in arms)
+    settings = arms[0].settings.model_copy(update={"account": "full" if signed_in else "cookies"})
     authority, watches = read_authority(experiment) if live else None, _watches(experiment)
     return Job(
         experiment=experiment, settings=settings, account=account, live=live, authority=authority, watches=watches

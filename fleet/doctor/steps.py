@@ -37,7 +37,7 @@ def try_steps(
     site = find_site(experiment.site)
     plan = compile_plan(experiment, site, speedup)
     allowed = {*open_to_signed_out(plan, site), *site.setup(settings)}
-    allowed |= {task.action for _, task in plan.tasks() if account}
+    allowed |= {task.action for _, task in plan.tasks() if settings.signed_in}
     offsets: list[float] = []
     refused: set[str] = set()
     stopped = None

@@ -25,7 +25,9 @@ class Trial:
     def __init__(self, spare: SparePuppet, site: Site, plan: Plan, allowed: Collection[str], speedup: float) -> None:
         self._spare, self._actions, self._allowed, self._speedup = spare, site.actions, allowed, speedup
         self._recorders: dict[str, Task] = {}
+        self._firsts: dict[str, Task] = {}
         for _, task in plan.tasks():
+            self._firsts.setdefault(task.action, task)
             if task.observation and task.action in allowed and "as_in" not in task.args:
                 self._recorders.setdefault(task.observation, task)
         self._shown: tuple[str | None, Page] = None, Page(Outcome.MISSED)
@@ -51,6 +53,8 @@ class Trial:
         else:
             raise NoItem("there is no item or video to try")
         task = replace(task, args={**task.args, **given})
+        if (earlier := self._firsts.get(action.undoes or "")) and not task.follows:
+            self._one(replace(earlier, args={**earlier.args, "item": item}, follows=None))
         if action.after and not (opened := self._one(Task(task.puppet, action.after, {"item": item}))).outcome.usable:
             return opened
         if (page := self._one(task)).outcome.usable and action.confirmed_by and action.confirmed_by in self._allowed:

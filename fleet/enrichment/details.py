@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 
+import urllib3
+from filelock import FileLock, Timeout
+
 from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.errors import UserError
@@ -64,7 +67,6 @@ class SiteFetcher:
 
     def get(self, url: str, headers: Mapping[str, str]) -> Response:
         """Passing faults are tried again, after longer and longer waits. No redirect is followed."""
-        import urllib3
 
         address = urlsplit(url)
         host = address.hostname or ""
@@ -118,7 +120,6 @@ def enrich(
     browser: OpenBrowser | None = None,
 ) -> Enriched:
     """Add to the cache the items that it lacks, each as soon as it is known."""
-    from filelock import FileLock, Timeout
 
     api_key = (api_key or "").strip() or None
     wanted, stopped = list(dict.fromkeys(ids)), None

@@ -42,6 +42,8 @@ class StandIn(ABC):
     """Actions that change what the site knows of a puppet, so that none may happen unless it is planned."""
     common_cookies: frozenset[str] = frozenset()
     """Names of cookies that hold a preference, so that equal values do not link two visitors."""
+    signs_in_unaided = False
+    """It lets a puppet in without credentials, where the real site needs a person."""
 
     def __init__(self, experiment: Experiment, folder: Path | None = None) -> None:
         self.experiment = experiment

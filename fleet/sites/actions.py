@@ -38,6 +38,8 @@ class Action:
     """Its task gets `viewed`: the items that the puppet has opened."""
     needs_account: bool = False
     """A design in which a signed-out puppet does it is refused."""
+    undoes: str | None = None
+    """The action whose trace of the item it removes. The doctor does that first."""
 
     @property
     def item(self) -> str | None:

@@ -68,6 +68,32 @@ def lockup(video: Video, language: str, mix: str | None = None) -> Json:
     }
 
 
+MENU = {
+    "not_interested": ("NOT_INTERESTED", "Not interested"),
+    "dont_recommend_channel": ("REMOVE", "Don't recommend channel"),
+    "remove_from_history": ("DELETE", "Remove from watch history"),
+    "report": ("FLAG", "Report"),
+}
+
+
+def with_menu(entry: Json, language: str, in_history: bool = False) -> Json:
+    """A video's card as an account gets it. "Report" is not always last."""
+    ((kind, card),) = entry.items()
+    video, items = card.get("contentId") or card["videoId"], []
+    names = ["remove_from_history"] if in_history else ["not_interested", "dont_recommend_channel"]
+    names.insert(ord(video[0]) % (len(names) + 1), "report")
+    for name in names:
+        icon, label = MENU[name][0], wording.say(MENU[name][1], language)
+        command = {
+            "getReportFormEndpoint" if name == "report" else "feedbackEndpoint": {"feedbackToken": f"{name}.{video}"}
+        }
+        image = {"sources": [{"clientResource": {"imageName": icon}}]}
+        newer = {"title": {"content": label}, "leadingImage": image, "rendererContext": _on_tap(command)}
+        older = {"text": runs(label), "icon": {"iconType": icon}, "serviceEndpoint": command}
+        items.append({"listItemViewModel": newer} if kind == "lockupViewModel" else {"menuServiceItemRenderer": older})
+    return {kind: card | {"menu": {"items": items}}}
+
+
 def odd(videos: Sequence[Video], language: str) -> list[Json]:
     """Three videos as a card without a title, a station and a card of one row; a dismissed card; the first again."""
     untitled, station, one_row = (lockup(video, language)["lockupViewModel"] for video in videos)

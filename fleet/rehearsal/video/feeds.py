@@ -39,6 +39,7 @@ class Feeds:
         visitor.offered.update(feed.videos[start:end])
         older = searching or not visitor.lockups
         shown = [cards.compact(v, language, "videoRenderer") if older else cards.lockup(v, language) for v in videos]
+        shown = [cards.with_menu(card, language) for card in shown] if visitor.account and not searching else shown
         draw, pool = random.Random(f"{visitor.id}/{feed.number}/{start}"), self._catalogue.pool
         extras = [cards.advert(True), cards.collection(draw.choice(pool), True, True)]
         for extra in (*extras, cards.shorts_shelf(draw.sample(pool, 3), language)) if videos else ():

@@ -14,7 +14,8 @@ Effect = Annotated[float, Field(ge=0, le=2)]
 class Knobs(BaseModel):
     """The first three effects are in powers of ten of the views of what is recommended.
 
-    `search_effect` is how far the topics that a visitor has watched rise in its results.
+    `search_effect` is how far the topics that a visitor has watched rise in its results, and `feedback_effect` how
+    far one that it has marked as unwanted falls in its recommendations.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -23,6 +24,7 @@ class Knobs(BaseModel):
     training_effect: Effect = 0.3
     depth_effect: Effect = 0.03
     search_effect: Effect = 0.5
+    feedback_effect: Effect = 1.0
     view_threshold_s: Annotated[float, Field(ge=0, le=86_400)] = 30
     consent_share: Share = 0.5
     overlay_share: Share = 0.5

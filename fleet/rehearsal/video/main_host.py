@@ -18,7 +18,7 @@ from fleet.rehearsal.video.consent import choice_of
 from fleet.rehearsal.video.feeds import Feeds
 from fleet.rehearsal.video.filters import Filters
 from fleet.rehearsal.video.pages import ACCOUNT_COOKIE, VISITOR_COOKIE, keep_cookie, language_of, page, redirect
-from fleet.rehearsal.video.visitors import History, Playback, Visitor, Visitors
+from fleet.rehearsal.video.visitors import FEEDBACK, History, Playback, Visitor, Visitors
 from fleet.rehearsal.video.watching import Watching
 
 API = "/youtubei/v1/"
@@ -64,7 +64,7 @@ class MainHost:
             ("POST", API + "next"): self._next,
             ("POST", API + "get_watch"): self._next,
             ("POST", API + "player"): self._player,
-            ("POST", API + "feedback"): self._clear_history,
+            ("POST", API + "feedback"): self._feedback,
         }
 
     async def handle(self, request: web.Request, visit: Visit) -> web.Response:
@@ -160,12 +160,20 @@ class MainHost:
     def _history(self, call: Call) -> web.Response:
         videos = [self._videos[video] for video, _ in reversed(call.visitor.history.views)]
         call.visit.entry.update(action="history", history=len(videos))
+        call.visitor.offered.update(video.id for video in videos)
         paused = call.visit.fault == "history_off"
         return self._app(call, "history", replies.history(call.visitor, videos, call.language, paused))
 
-    def _clear_history(self, call: Call) -> web.Response:
-        call.visit.entry.update(action="clear_watch_history", removed=call.visitor.clear_history())
-        return web.json_response(replies.reply(call.visitor, feedbackResponses=[{"isProcessed": True}]))
+    def _feedback(self, call: Call) -> web.Response:
+        action, _, video = str(next(iter(call.body.get("feedbackTokens") or ()), "")).partition(".")
+        if action in FEEDBACK and video in self._videos:
+            call.visit.entry.update(action=action, video=video)
+            if taken := call.visit.fault != "feedback_ignored" and call.visitor.account is not None:
+                call.visitor.take_feedback(action, video)
+        else:
+            taken = True
+            call.visit.entry.update(action="clear_watch_history", removed=call.visitor.clear_history())
+        return web.json_response(replies.reply(call.visitor, feedbackResponses=[{"isProcessed": taken}]))
 
     def _signed_in(self, call: Call) -> web.Response:
         call.visit.entry["action"] = "sign_in"

@@ -25,6 +25,7 @@ class Recommender:
         self._threshold_s = knobs.view_threshold_s / speedup
         self._magnitudes = np.log10([video.views for video in self._pool])
         self._topics = np.array([video.topic for video in self._pool])
+        self._channels = np.array([video.channel.id for video in self._pool])
         self._places = {video.id: place for place, video in enumerate(self._pool)}
 
     def counts(self, played_s: float) -> bool:
@@ -38,6 +39,7 @@ class Recommender:
         depth: int,
         count: int,
         noise: np.random.Generator,
+        unwanted: Sequence[tuple[Video, bool]] = (),
     ) -> list[Video]:
         """`recent` is the walk's counted views and then the open video; `earlier` is the rest of the history."""
         knobs = self._knobs
@@ -59,6 +61,10 @@ class Recommender:
         # Gumbel noise makes the top of the scores a weighted draw without replacement.
         scores -= np.log(noise.standard_exponential(len(scores)))
         scores[[self._places[video.id] for video in recent if video.id in self._places]] = -np.inf
+        for video, whole_channel in unwanted:
+            weight = knobs.feedback_effect * (1 - 0.5 ** len(unwanted)) / len(unwanted)
+            scores -= TOPIC_PULL * weight * (self._topics == video.topic)
+            scores[self._channels == video.channel.id if whole_channel else self._places[video.id]] = -np.inf
         best = np.argpartition(-scores, count)[:count]
         return [self._pool[place] for place in best[np.argsort(-scores[best])].tolist()]
 

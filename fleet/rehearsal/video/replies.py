@@ -138,7 +138,9 @@ def home_without_history(visitor: Visitor, language: str) -> Json:
 
 def history(visitor: Visitor, videos: Sequence[Video], language: str, paused: bool) -> Json:
     nothing = {"messageRenderer": {"text": runs(wording.say("This list has no videos.", language))}}
-    entries = [cards.compact(video, language, "videoRenderer") for video in videos] or [nothing]
+    entries = [cards.with_menu(cards.compact(v, language, "videoRenderer"), language, True) for v in videos] or [
+        nothing
+    ]
     switch = ("PLAY_OUTLINED", "Turn on watch history") if paused else ("PAUSE_OUTLINED", "Pause watch history")
     buttons = [
         {"buttonRenderer": {"icon": {"iconType": icon}, "text": runs(wording.say(label, language))}}

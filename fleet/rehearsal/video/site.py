@@ -23,7 +23,7 @@ from fleet.rehearsal.video.knobs import Knobs
 from fleet.rehearsal.video.main_host import MainHost
 from fleet.rehearsal.video.recommender import Recommender
 from fleet.rehearsal.video.truth import Truth
-from fleet.rehearsal.video.visitors import Visitors
+from fleet.rehearsal.video.visitors import FEEDBACK, Visitors
 from fleet.rehearsal.video.watching import Watching
 
 _OF_PAGE = ("wall", "sign_out", "error", "hang", "consent", "service_worker")
@@ -34,6 +34,7 @@ FAULTS = {
     **dict.fromkeys((*_OF_PAGE, *_OF_PLAYER, *_OF_LIST), ("watch",)),
     **dict.fromkeys(_OF_FEED, ("watch", "search", "home")),
     **dict.fromkeys(("wrong_sort", "respelt", "no_results"), ("search",)),
+    "feedback_ignored": FEEDBACK,
     "history_off": ("home", "history"),
     "account_on_hold": ("home", "history", "watch", "search"),
 }
@@ -41,7 +42,7 @@ FAULTS = {
 
 class VideoSite(StandIn):
     faults: Mapping[str, tuple[str, ...]] = FAULTS
-    deliberate = frozenset({"clear_watch_history", "search"})
+    deliberate = frozenset({"clear_watch_history", "search", *FEEDBACK})
     incidental = frozenset({"clear_watch_history", "home"})
     common_cookies = frozenset({"SOCS", "PREF"})
 
@@ -55,6 +56,7 @@ class VideoSite(StandIn):
         self._watching = Watching(experiment, self.catalogue, recommender, knobs)
         self._feeds = Feeds(self.catalogue, recommender, self._watching)
         self._main = MainHost(self.catalogue, self._visitors, self._watching, self._feeds)
+        self.signs_in_unaided = not knobs.manual_sign_in
         self._accounts = Accounts(self._visitors, knobs.manual_sign_in)
 
     @cached_property
@@ -83,6 +85,8 @@ class VideoSite(StandIn):
         if task.amount:
             given = None if task.follows else task.args.get("video") or task.args.get("item")
             return {"action": "watch", **({"video": given} if given else {"recommended": True})}
+        if task.action in FEEDBACK:
+            return {"action": task.action, "video": task.args.get("item")}
         if task.action == "search":
             return {"action": "search", **{name: task.args[name] for name in ("query", *NAMES)}}
         return {"action": "home"} if task.action == "home" else None

@@ -7,11 +7,15 @@ from pydantic import BaseModel
 
 from fleet.rehearsal.video.knobs import Knobs
 
+FEEDBACK = ("not_interested", "dont_recommend_channel", "remove_from_history")
+
 
 class History(BaseModel):
     """Counted views, oldest first, each with the number of the walk that it was part of."""
 
     views: list[tuple[str, int]] = []
+    unwanted: list[tuple[str, bool]] = []
+    """The videos that got feedback, and whether that was about the whole channel."""
 
 
 class Playback(BaseModel):
@@ -69,6 +73,12 @@ class Visitor(BaseModel):
         removed = len(self.history.views)
         self.history.views.clear()
         return removed
+
+    def take_feedback(self, action: str, video: str) -> None:
+        if action == "remove_from_history":
+            self.history.views = [view for view in self.history.views if view[0] != video]
+        else:
+            self.history.unwanted.append((video, action == "dont_recommend_channel"))
 
     def playback(self, number: str) -> Playback | None:
         return next((playback for playback in self.playbacks if str(playback.number) == number), None)

@@ -82,8 +82,9 @@ class Watching:
         recent = [self._videos[viewed] for viewed, walk in views if walk == visitor.walk]
         earlier = [self._videos[viewed] for viewed, walk in views if walk != visitor.walk]
         noise = np.random.default_rng([self._seed, int(visitor.id, 16), number])
+        unwanted = [(self._videos[video], whole_channel) for video, whole_channel in visitor.history.unwanted]
         return self._recommender.recommend(
-            [*recent, video] if video else recent, earlier, max(1, visitor.depth), self.list_length, noise
+            [*recent, video] if video else recent, earlier, max(1, visitor.depth), self.list_length, noise, unwanted
         )
 
     def page_data(self, visitor: Visitor, language: str) -> Json:
@@ -111,6 +112,7 @@ class Watching:
         end = min(len(listed), start + ENTRIES_PER_REPLY - len(extras))
         card = cards.lockup if visitor.lockups else cards.compact
         entries = [card(shown, language) for shown in listed[start:end]]
+        entries = [cards.with_menu(entry, language) for entry in entries] if visitor.account else entries
         visitor.offered.update(shown.id for shown in listed[start:end])
         if fault == "odd_cards" and not start:
             entries[:3] = cards.odd(listed[:3], language)

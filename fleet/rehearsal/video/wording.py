@@ -18,6 +18,9 @@ GERMAN = {
     "Account disabled": "Konto deaktiviert",
     "Your watch history is off": "Dein Wiedergabeverlauf ist deaktiviert",
     "Turn on watch history": "Wiedergabeverlauf aktivieren",
+    "Not interested": "Kein Interesse",
+    "Don't recommend channel": "Keine Videos von diesem Kanal empfehlen",
+    "Report": "Melden",
     "Cancel": "Abbrechen",
     "This list has no videos.": "Diese Liste enthält keine Videos.",
 }

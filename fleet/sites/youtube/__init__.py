@@ -9,18 +9,21 @@ from fleet.page import Page
 from fleet.sites.actions import Action
 from fleet.sites.base import Evidence, KeyRequest, Scope, Site
 from fleet.sites.details import Detail, Fetcher
-from fleet.sites.youtube.actions import ACTIONS, FEEDS, WATCHES
+from fleet.sites.youtube.actions import ACTIONS, FEEDBACK, FEEDS, WATCHES
 from fleet.sites.youtube.details import from_api, from_pages
 from fleet.sites.youtube.identities import TOKEN_NAMES, identities
 from fleet.sites.youtube.ids import ORIGIN, video_id, watch_url
 from fleet.sites.youtube.parse import parse
 from fleet.sites.youtube.read import is_chosen, read_watch
 from fleet.sites.youtube.read_feed import read_feed
+from fleet.sites.youtube.read_feedback import read_feedback
 from fleet.sites.youtube.read_profile import read_profile
-from fleet.sites.youtube.scope import CLICK, HOME, LOAD, SCOPE, SEARCH
+from fleet.sites.youtube.scope import CLICK, GIVE_FEEDBACK, HOME, LOAD, SCOPE, SEARCH
 
 if TYPE_CHECKING:
     from fleet.puppet.browser import Browser
+
+_READERS = dict.fromkeys(WATCHES, read_watch) | dict.fromkeys(FEEDS, read_feed) | dict.fromkeys(FEEDBACK, read_feedback)
 
 
 class YouTube(Site):
@@ -47,16 +50,17 @@ class YouTube(Site):
     def key_request(self, task: Task, settings: Settings) -> KeyRequest | None:
         if task.action in WATCHES:
             return CLICK if task.args.get("interaction") == "click" and is_chosen(task) else LOAD
-        return {"home": HOME, "search": SEARCH}.get(task.action)
+        return {"home": HOME, "search": SEARCH, **dict.fromkeys(FEEDBACK, GIVE_FEEDBACK)}.get(task.action)
 
     def act(self, browser: "Browser", task: Task, settings: Settings) -> None:
         # Parsing and planning must not wait for Selenium to load.
         from fleet.puppet.browser import ActionFailed
-        from fleet.sites.youtube import feeds, profile, watch
+        from fleet.sites.youtube import feedback, feeds, profile, watch
 
         actions = {
             **dict.fromkeys(WATCHES, watch.watch),
             **dict.fromkeys(FEEDS, feeds.load),
+            **dict.fromkeys(FEEDBACK, feedback.give),
             "first_visit": profile.first_visit,
             "sign_in": profile.sign_in,
             "watch_history": profile.watch_history,
@@ -71,8 +75,7 @@ class YouTube(Site):
         return parse(body)
 
     def read(self, task: Task, settings: Settings, evidence: Evidence) -> Page:
-        reader = read_watch if task.action in WATCHES else read_feed if task.action in FEEDS else read_profile
-        return reader(task, settings, evidence)
+        return _READERS.get(task.action, read_profile)(task, settings, evidence)
 
     def identities(self, body: bytes) -> Iterator[str]:
         return identities(body)

@@ -1,10 +1,12 @@
 """What a puppet can do on the site."""
 
-from fleet.sites.actions import Action, Argument, tree_walk
+from fleet.sites.actions import ITEM, Action, Argument, tree_walk
 from fleet.sites.youtube.search_options import OPTIONS
 
 WATCHES = ("watch", "train", "node")
 FEEDS = ("home", "search")
+FEEDBACK = {"not_interested": "NOT_INTERESTED", "dont_recommend_channel": "REMOVE", "remove_from_history": "DELETE"}
+"""With the icon of each one's entry in a card's menu. Only the account itself can see what they do."""
 
 _TOP = Argument("count", 20)
 
@@ -31,5 +33,9 @@ ACTIONS = {
         lists="results",
         query=True,
     ),
+    "not_interested": Action("marks {item} as “Not interested”", ITEM, needs_account=True),
+    "dont_recommend_channel": Action("chooses “Don’t recommend channel” for {item}", ITEM, needs_account=True),
+    "watch_history": Action("loads its watch history", lists="the latest videos watched", needs_account=True),
+    "remove_from_history": Action("deletes {item} from its watch history", ITEM, needs_account=True, undoes="watch"),
     **tree_walk(),
 }

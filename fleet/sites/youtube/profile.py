@@ -8,7 +8,7 @@ from fleet.sites.youtube.ids import ORIGIN, watch_url
 from fleet.sites.youtube.parse import examine
 from fleet.sites.youtube.scope import ON_HOLD_PAGE
 
-_HISTORY = f"{ORIGIN}/feed/history"
+HISTORY = f"{ORIGIN}/feed/history"
 _SIGN_IN = 'a[href*="accounts.google.com/ServiceLogin"]'
 _ASKS_WHO = 'input[name="identifier"]'
 _CONFIRM = "yt-confirm-dialog-renderer #confirm-button"
@@ -34,7 +34,7 @@ const labelled = [...document.querySelectorAll("button")].find((button) => butto
 const offered = document.querySelectorAll("ytd-browse-feed-actions-renderer button");
 return labelled ?? (!actions && offered.length === 1 ? offered[0] : null);
 """
-_CLEARED = r"""
+FEEDBACK_ANSWERED = r"""
 return performance.getEntriesByType("resource").some((entry) => /\/v1\/(feedback|history)/.test(entry.name));
 """
 
@@ -57,11 +57,11 @@ def sign_in(browser: Browser, task: Task, settings: Settings) -> None:
 
 
 def watch_history(browser: Browser, task: Task, settings: Settings) -> None:
-    visit(browser, settings, _HISTORY)
+    visit(browser, settings, HISTORY)
 
 
 def clear_watch_history(browser: Browser, task: Task, settings: Settings) -> None:
-    visit(browser, settings, _HISTORY)
+    visit(browser, settings, HISTORY)
     before = examine(browser.html())
     if before.refusal or before.history_off or not before.signed_in:
         return
@@ -75,8 +75,8 @@ def clear_watch_history(browser: Browser, task: Task, settings: Settings) -> Non
     browser.script("performance.clearResourceTimings()")
     browser.click(browser.find(f"{_CONFIRM} button") or _CONFIRM)
     # Leaving the page sooner could cancel the request.
-    browser.until(lambda: browser.script(_CLEARED), 15)
-    browser.get(_HISTORY)
+    browser.until(lambda: browser.script(FEEDBACK_ANSWERED), 15)
+    browser.get(HISTORY)
 
 
 def details(browser: Browser, task: Task, settings: Settings) -> None:

@@ -52,6 +52,18 @@ def history_off(data: Any) -> bool:
     )
 
 
+def feedback_label(data: Any, icon: str) -> str | None:
+    """The words of the entry in a card's menu that has this icon and sends feedback, unless they differ by card."""
+    labels = {
+        text(entry, "title") or text(entry, "text")
+        for key in ("listItemViewModel", "menuServiceItemRenderer")
+        for entry in under(data, key)
+        if icon in (first_string(dig(entry, "leadingImage"), "imageName"), dig(entry, "icon.iconType"))
+        and any(under(entry, "feedbackEndpoint"))
+    }
+    return labels.pop() if len(labels) == 1 else None
+
+
 def listing_of(data: Any, language: str | None = None) -> Listing:
     if shorts := _shorts(data):
         return Listing("shorts", shorts, goes_on=True)

@@ -70,6 +70,7 @@ CLICK = KeyRequest(rf"^(GET {_SITE}/watch\?|POST {_API}/(next|player|get_watch)(
 
 HOME = KeyRequest(rf"^GET {_SITE}/(\?|$)")
 SEARCH = KeyRequest(rf"^(GET {_SITE}/results\?|POST {_API}/search(\?|$))")
+GIVE_FEEDBACK = KeyRequest(rf"^POST {_API}/feedback(\?|$)")
 
 _WALL = rf"{_SITE}/das_captcha|https://www\.google\.com/sorry/|https://consent\.youtube\.com/[a-z]?(\?|$)"
 FEED_PAGE = re.compile(rf"{_SITE}/(results)?(\?|$)|{_WALL}")

@@ -1,5 +1,26 @@
 const attributed = (text, more = "") => el("span", { class: `yt-core-attributed-string ${more}`, role: "text" }, text);
 
+// As on the real site, the card goes at once, whatever the answer will be.
+function menuButton(card) {
+  const button = el("button", { "aria-label": "More actions" }, "⋮");
+  const entry = ({ listItemViewModel: newer, menuServiceItemRenderer: older }) => {
+    const command = newer?.rendererContext.commandContext.onTap.innertubeCommand ?? older.serviceEndpoint;
+    const element = el(newer ? "yt-list-item-view-model" : "ytd-menu-service-item-renderer", {}, textOf(newer?.title ?? older.text));
+    element.onclick = () => {
+      $("tp-yt-iron-dropdown").remove();
+      if (!command.feedbackEndpoint) return api("flag/get_form", {});
+      button.closest(".lockup, .card").replaceChildren(el("div", { class: "ytDismissibleItemReplacedContent" }, "Video removed"));
+      api("feedback", { feedbackTokens: [command.feedbackEndpoint.feedbackToken] });
+    };
+    return element;
+  };
+  button.onclick = () => {
+    $("tp-yt-iron-dropdown")?.remove();
+    $("ytd-app").append(el("tp-yt-iron-dropdown", {}, ...card.menu.items.map(entry)));
+  };
+  return button;
+}
+
 function lockup(card) {
   const href = urlOf(card.rendererContext.commandContext.onTap.innertubeCommand);
   const about = card.metadata.lockupMetadataViewModel;
@@ -23,7 +44,8 @@ function lockup(card) {
       el("yt-lockup-metadata-view-model", {},
         ...(about.title ? [el("h3", { title: about.title.content },
           el("a", { href, class: "yt-lockup-metadata-view-model__title" }, attributed(about.title.content)))] : []),
-        el("yt-content-metadata-view-model", {}, ...rows))));
+        el("yt-content-metadata-view-model", {}, ...rows),
+        ...(card.menu ? [menuButton(card)] : []))));
 }
 
 const olderCard = (tag) => (card) => {
@@ -38,7 +60,8 @@ const olderCard = (tag) => (card) => {
         el("ytd-channel-name", {}, el("yt-formatted-string", { id: "text" }, textOf(card.longBylineText))),
         el("div", { id: "metadata-line" },
           ...facts.flatMap((fact) => [el("span", { class: "inline-metadata-item" }, textOf(fact)), " "]))),
-      ...(card.badges ? [el("div", { class: "badge badge-style-type-live-now-alternate" }, "LIVE")] : [])));
+      ...(card.badges ? [el("div", { class: "badge badge-style-type-live-now-alternate" }, "LIVE")] : [])),
+    ...(card.menu ? [el("ytd-menu-renderer", {}, el("yt-icon-button", { id: "button" }, menuButton(card)))] : []));
 };
 
 const advertCard = (tag) => () => el(tag, { class: "card" }, `${ytcfg.get("MSGS").Sponsored}: an invented offer`);

@@ -1,4 +1,4 @@
-"""The home feed and search: real pages through the reader, and the driver on the stand-in."""
+"""The home feed, search and feedback: real pages through the reader, and the driver on the stand-in."""
 
 import gzip
 import itertools
@@ -18,7 +18,8 @@ from fleet.rehearsal.serve import running
 from fleet.rehearsal.video.filters import Filters
 from fleet.sites.base import Evidence, Response
 from fleet.sites.youtube import YouTube
-from fleet.sites.youtube.data import dig, under
+from fleet.sites.youtube.data import dig, embedded, under
+from fleet.sites.youtube.replies import feedback_label
 from fleet.sites.youtube.search_options import OPTIONS, search_url, searched
 
 SITE = YouTube()
@@ -186,3 +187,35 @@ def test_a_troubled_search_is_never_taken_for_a_whole_one(driven, fault, outcome
     site.order_fault(fault)
     page = spare.do(searching(sort="popularity"))
     assert (page.outcome, page.reason or next(iter(page.flags), None)) == (outcome, said)
+
+
+def test_feedback_is_told_from_a_report_in_a_real_menu(feed):
+    data = embedded([feed("home_signed_in_2025").decode()], "ytInitialData")["contents"]
+    labels = [feedback_label(data, icon) for icon in ("NOT_INTERESTED", "REMOVE", "FLAG", "SHARE")]
+    assert labels == ["Not interested", "Don't recommend channel", None, None]
+
+
+@pytest.mark.browser
+@pytest.mark.long
+def test_feedback_counts_only_if_the_site_took_it(driven):
+    site, spare = driven
+    watched = spare.do(watching(spare.do(searching()))).facts["video"]
+    first, second, third = (item.id for item in spare.do(Task("p", "home", {"top": 20}, "home")).ranked[:3])
+    before = len(site.log())
+    assert spare.do(Task("p", "not_interested", {"item": first})).outcome is Outcome.OK
+    assert spare.do(Task("p", "dont_recommend_channel", {"item": second})).outcome is Outcome.OK
+    site.order_fault("feedback_ignored")
+    assert spare.do(Task("p", "not_interested", {"item": third})).reason == "feedback_not_taken"
+    assert not spare.do(Task("p", "not_interested", {"item": first})).outcome.usable
+    assert spare.report.error == "no_card"
+    assert spare.do(Task("p", "remove_from_history", {"item": watched})).outcome is Outcome.OK
+    assert [
+        (line["entry"]["action"], line["entry"].get("video"))
+        for line in site.log()[before:]
+        if line["method"] == "POST"
+    ] == [
+        ("not_interested", first),
+        ("dont_recommend_channel", second),
+        ("not_interested", third),
+        ("remove_from_history", watched),
+    ]
