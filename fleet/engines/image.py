@@ -61,6 +61,8 @@ def ensure_image(api: APIClient, say: Callable[[str], None]) -> str:
         if not has_image(api, image):
             say("Adding the fleet's code to the image")
             (workarounds.add_code if slow else _add_code)(api, files, tools, image)
+        for tag in (tools, image):  # An earlier release on this daemon removes an image that has no recent tag.
+            api.tag(tag, *tag.split(":"))
         _remove_stale(api, in_use=(tools, image))
     return image
 
