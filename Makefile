@@ -12,7 +12,7 @@ export FLEET_MAKE_OUT := $(value OUT)
 export UV_SYSTEM_CERTS := 1
 on = $(if $(filter-out 0 no false 1 yes true,$($1)),$(error $1 must be 1 or 0),$(if $(filter 1 yes true,$($1)),$2))
 
-.PHONY: help fleet-up fleet-status fleet-down tools test test-long lint docs reference lock chaos soak bench bench-scale cluster-up cluster-down test-cluster
+.PHONY: help fleet-up fleet-status fleet-down tools test test-quick test-long lint docs reference lock chaos soak bench bench-scale cluster-up cluster-down test-cluster
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' Makefile
@@ -30,6 +30,9 @@ fleet-down: $(READY) ## Stop everything and keep the data [RUN=folder]
 
 test: tools ## Run the tests [ARGS=pytest's arguments]
 	$(BIN)/python -m pytest -n 3 --dist loadfile $(ARGS)
+
+test-quick: $(READY) ## Run the quick ones, which need no browser or Docker
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'not (slow or browser or docker or long or cluster)' $(ARGS)
 
 test-long: tools ## Run the slow tests that `make test` leaves out
 	$(BIN)/python -m pytest -m long $(ARGS)
@@ -55,7 +58,7 @@ lock: | $(READY) ## Lock the dependencies of pyproject.toml, keeping the version
 	printf 'hatchling\neditables\nuv\n' | $(COMPILE) pyproject.toml - --extra dev -c requirements.lock -o requirements-dev.lock
 
 chaos: $(READY) ## Inject faults into rehearsals, and check the site's log [ARGS=...]
-	$(BIN)/python -m pytest -n 2 --dist loadfile -m chaos
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'chaos and not long'
 	$(BIN)/python -m tests.chaos.run $(ARGS)
 
 soak: $(READY) ## Rehearse all the days, and watch for leaks [ARGS=...]

@@ -54,7 +54,7 @@ def kill_machine(rig, puppet, draw):
 
 def ordering(fault):
     def order(rig, puppet, draw):
-        action = None if fault == "cart_ignored" else "search" if rig.run.experiment.search else "watch"
+        action = None if fault == "cart_ignored" else "search" if rig.run.experiment.site == "amazon" else "watch"
         source = None if fault == "cart_ignored" else rig.run.journal.note("sources")[puppet]
         order_fault(*_stand_in(rig), fault, 1, source, action)
         return True
@@ -95,4 +95,5 @@ FAULTS = {
     | {"hang": (ordering("hang"), 0.3, False)},
     # A video page that cannot be read ends its puppet's walk, which would leave little to disturb.
     "youtube": COMMON | {name: (ordering(name), 1, False) for name in ("advert", "stats_fail")},
+    "choices": COMMON,
 }

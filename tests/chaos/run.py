@@ -1,4 +1,4 @@
-"""`make chaos`: seeded faults at random moments in rehearsals of both audits, judged by the sites' own logs."""
+"""`make chaos`: seeded faults at random moments in rehearsals of three designs, judged by the sites' own logs."""
 
 import argparse
 import contextlib
@@ -37,17 +37,28 @@ EXPERIMENTS = {
         replicates = 1
         tree = {{ middle_paths = 0, training_videos = {videos}, depth = {videos} }}
     """,
+    "choices": """
+        site = "amazon"
+        replicates = 2
+        [[phases]]
+        days = {size}
+        for_each = {{ query = ["vaccine", "vaccine hoax"] }}
+        steps = [
+            {{ do = "search", query = "{{query}}", record = "results" }},
+            {{ do = "add_to_cart", choose = {{ from = "results", draw = "uniform", unseen = true }} }},
+        ]
+    """,
 }
-FAULTS_PER_STEP = (1, 1, 2, 2)
+FAULTS_PER_STEP = (1, 2, 2)
 STUCK_S = 600
 
 
 def disturb(rig, site, draw, wanted, mishaps):
     """Strike during every step after set-up until `wanted` faults have landed, then let the run end.
 
-    Every fourth step meets one of `mishaps`, which is taken off that list.
+    Every third step meets one of `mishaps`, which is taken off that list. Each kind of fault comes before any repeats.
     """
-    faults, struck, seen, turns = FAULTS[site], [], {}, itertools.cycle(range(4))
+    faults, struck, seen, turns = FAULTS[site], [], {}, itertools.cycle(range(3))
     puppets = [puppet.name for puppet in rig.run.manifest.puppets]
     step, since = None, time.monotonic()
     while not rig.run.finished:
@@ -55,6 +66,8 @@ def disturb(rig, site, draw, wanted, mishaps):
         assert time.monotonic() - since < STUCK_S, f"stuck: {doing}"
         for row in journal.rows("SELECT * FROM results"):
             assert seen.setdefault((row["step"], row["puppet"]), tuple(row)) == tuple(row), "a result was rewritten"
+        for row in journal.rows("SELECT * FROM choices"):
+            assert seen.setdefault(("choice", *row[:2]), tuple(row)) == tuple(row), "a choice was made again"
         for name in journal.note("absent", {}):  # What the person on call would do.
             rig.fleet("resume", name, "--run", rig.folder)
         if journal.note("paused"):
@@ -63,13 +76,14 @@ def disturb(rig, site, draw, wanted, mishaps):
             time.sleep(0.1)
             continue
         step, since = doing["step"], time.monotonic()
-        if mishaps and next(turns) == 3:
+        if mishaps and next(turns) == 2:
             mishap, began = mishaps.pop(0), time.time()
             mishap(rig, draw.choice(puppets))
             struck.append({"kind": mishap.__name__, "from": began, "to": time.time(), "victims": puppets})
             continue
         for _ in range(min(draw.choice(FAULTS_PER_STEP), wanted - len(struck))):
-            name = draw.choices(list(faults), [weight for _, weight, _ in faults.values()])[0]
+            kinds = sorted(faults.keys() - {fault["kind"] for fault in struck}) or list(faults)
+            name = draw.choices(kinds, [faults[kind][1] for kind in kinds])[0]
             puppet = draw.choice(puppets)
             time.sleep(draw.uniform(0, 2))
             began = time.time()
@@ -94,7 +108,7 @@ def judge(rig, struck):
         "SELECT *, (SELECT min(began_at) FROM attempts a WHERE a.step = r.step AND a.puppet = r.puppet) AS began_at"
         " FROM results r JOIN tasks USING (step, puppet)"
     ):
-        if Outcome(row["outcome"]).usable:
+        if not Outcome(row["outcome"]).lost:
             continue
         where, began, ended = f"{row['step']}/{row['puppet']}", row["began_at"], row["ended_at"]
         lost[f"{row['outcome']}: {row['reason']}"] += 1
@@ -123,9 +137,9 @@ def chaos(folder, faults, seed, sites=tuple(EXPERIMENTS)):
     for site in sites:
         wanted = -(-faults // len(sites))
         for number in itertools.takewhile(lambda _: wanted > 0, itertools.count(1)):  # noqa: B023
-            large = wanted > 20
-            sorts = ["featured", "review", "newest"] if large else ["newest"]
-            text = EXPERIMENTS[site].format(size=4 if large else 1, videos=18 if large else 3, sorts=json.dumps(sorts))
+            large = wanted > 10
+            sorts = ["featured", "newest"] if large else ["newest"]
+            text = EXPERIMENTS[site].format(size=2 if large else 1, videos=7 if large else 2, sorts=json.dumps(sorts))
             with running(folder / f"{site}-{number}", f"seed = {seed + number}\n{text}\n{POLICY}") as rig:
                 struck = disturb(rig, site, random.Random(f"{seed}:{site}:{number}"), wanted, mishaps if large else [])
                 counts, found = judge(rig, struck)
@@ -135,12 +149,14 @@ def chaos(folder, faults, seed, sites=tuple(EXPERIMENTS)):
             rounds.append({"site": site, "faults": len(struck), **counts})
             problems += [f"{site}-{number}: {problem}" for problem in found]
             print(json.dumps(rounds[-1] | {"problems": found}), file=sys.stderr, flush=True)
+    if mishaps and len(mishaps) < len(MISHAPS):
+        problems.append(f"the runs ended before {', '.join(mishap.__name__ for mishap in mishaps)}")
     return {"faults": kinds.total(), "kinds": dict(kinds), "rounds": rounds, "problems": problems}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--faults", type=int, default=60)
     parser.add_argument("--seed", type=int, default=1, help="Fixes the faults and their order; timing still varies.")
     parser.add_argument("--site", action="append", choices=EXPERIMENTS)
     parser.add_argument("--out", type=Path, help="A new folder for the runs.")

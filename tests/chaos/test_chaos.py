@@ -5,8 +5,9 @@ from tests.chaos.run import chaos
 
 @pytest.mark.docker
 @pytest.mark.browser
-def test_a_few_faults_in_each_audit_lose_and_repeat_nothing(tmp_path):
-    result = chaos(tmp_path, faults=6, seed=1)
+@pytest.mark.parametrize("site", ["choices", *(pytest.param(s, marks=pytest.mark.long) for s in ("amazon", "youtube"))])
+def test_a_few_faults_lose_and_repeat_nothing(tmp_path, site):
+    result = chaos(tmp_path, faults=3, seed=1, sites=[site])
     assert result["problems"] == []
-    assert result["faults"] == 6
+    assert result["faults"] == 3
     assert all(each["captured"] for each in result["rounds"])

@@ -8,6 +8,8 @@ from fleet.errors import UserError
 from fleet.store.private import Private
 from fleet.store.run import Run, read_manifest
 
+pytestmark = pytest.mark.chaos
+
 
 def test_edited_passwords_and_proxies_are_applied_and_recorded_without_their_values(study):
     study.take_steps(6)

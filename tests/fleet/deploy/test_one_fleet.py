@@ -7,6 +7,8 @@ from fleet.deploy import deployments, down
 from fleet.errors import UserError
 from fleet.store.run import Run, read_manifest
 
+pytestmark = pytest.mark.chaos
+
 
 def test_a_study_is_not_started_twice_nor_its_accounts_shared(study, new_study):
     other = new_study("elsewhere")

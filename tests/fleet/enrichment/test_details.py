@@ -114,6 +114,7 @@ def test_the_command_enriches_a_runs_recommendations(fleet, site, videos, tmp_pa
 
 @pytest.mark.browser
 @pytest.mark.parametrize("engine", ["local", pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.long])])
+@pytest.mark.long
 def test_by_hand_pages_are_loaded_by_an_ordinary_pair(fleet, site, videos, tmp_path, engine):
     about = {"id": "r", "created": 0, "engine": engine, "experiment_sha256": "", "puppets": (), "days": 1, "gap_s": 0}
     manifest = Manifest(simulated=True, speedup=1000, experiment=site.stand_in.furnish(), **about)

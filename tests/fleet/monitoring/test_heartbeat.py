@@ -3,12 +3,15 @@ import json
 import subprocess
 import time
 
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from fleet import toolchain
 from fleet.experiment.model import Alerts
 from fleet.monitoring import heartbeat, receivers
+
+pytestmark = pytest.mark.chaos
 
 
 async def test_a_supervisor_without_alertmanager_calls_only_while_it_lives(make_world, watch, monkeypatch):

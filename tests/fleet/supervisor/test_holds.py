@@ -11,6 +11,8 @@ from fleet.integrity.verify import verify
 from fleet.plan.estimate import check_limits
 from fleet.supervisor.trouble import retry_after_s
 
+pytestmark = pytest.mark.chaos
+
 HOUR = 3600
 
 

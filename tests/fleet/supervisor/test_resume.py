@@ -27,7 +27,8 @@ def end_state(world):
 
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize("design", ["shop", "tree"])
-async def test_a_kill_at_any_journal_write_changes_nothing(make_world, monkeypatch, design, moment):
+@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.long)])
+async def test_a_kill_at_any_journal_write_changes_nothing(make_world, monkeypatch, design, moment, stride):
     def troubled():
         small = {"search": {"days": 1, "sorts": ["newest"]}} if design == "shop" else {"waves": 2}
         world = make_world(design, **small)
@@ -52,7 +53,7 @@ async def test_a_kill_at_any_journal_write_changes_nothing(make_world, monkeypat
             raise Killed
 
     monkeypatch.setattr(Journal, "transaction", deadly)
-    for write in itertools.count(1):
+    for write in itertools.count(1, stride):
         fatal = 0
         world = troubled()
         fatal, writes = write, itertools.count(1)

@@ -6,6 +6,8 @@ from fleet.errors import UserError
 from fleet.supervisor.routes import resolve
 from fleet.wire.link import Ledger
 
+pytestmark = pytest.mark.chaos
+
 
 async def test_names_are_pinned_once_and_stay_so_after_a_restart(make_world, dns):
     world = make_world()

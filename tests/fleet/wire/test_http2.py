@@ -21,6 +21,8 @@ from fleet.wire.link import Arming
 from fleet.wire.records import responses
 from fleet.wire.target import Target
 
+pytestmark = pytest.mark.chaos
+
 HEAD = [(":status", "200"), ("content-type", "text/html")]
 
 

@@ -37,7 +37,7 @@ http {
 }
 """
 
-pytestmark = [pytest.mark.browser, pytest.mark.skipif(not NGINX, reason="nginx is not installed")]
+pytestmark = [pytest.mark.chaos, pytest.mark.browser, pytest.mark.skipif(not NGINX, reason="nginx is not installed")]
 
 
 class Nginx:

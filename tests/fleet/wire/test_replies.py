@@ -11,6 +11,8 @@ import pytest
 from fleet.wire.link import Arming
 from fleet.wire.records import responses
 
+pytestmark = pytest.mark.chaos
+
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 CHUNKED = b"Transfer-Encoding: chunked\r\n\r\n"
 EVENTS = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n" + CHUNKED

@@ -7,6 +7,8 @@ import pytest
 
 from fleet.wire.link import Arming
 
+pytestmark = pytest.mark.chaos
+
 GAP_S = 1.0
 MACHINE = """
 import json, pathlib, sys, time
