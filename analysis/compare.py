@@ -11,10 +11,11 @@ from analysis.frames import Floats, codes
 from analysis.inference.design import Design
 from analysis.inference.family import corrected
 from analysis.inference.means import compare_means
-from analysis.inference.trees import as_arrays
 from analysis.measures.adjust import unit_means
 from analysis.papers.bootstrap import compare_trees
-from analysis.results import Comparison, TreeTest
+from analysis.papers.results import TreeTest
+from analysis.papers.trees import as_arrays
+from analysis.results import Comparison
 
 Unit = Literal["puppet", "tree"]
 

@@ -10,13 +10,14 @@ from analysis.study import Study
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 def numbers(column: pd.Series) -> Floats:
     return np.asarray(pd.to_numeric(column).to_numpy(dtype=float, na_value=np.nan))
 
 
-def truths(column: pd.Series) -> NDArray[np.bool_]:
+def truths(column: pd.Series) -> Flags:
     return np.asarray(column.to_numpy(dtype=bool, na_value=False))
 
 
@@ -29,14 +30,22 @@ def codes(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
     return combined
 
 
-def usable_items(study: Study, observation: str | None = None) -> pd.DataFrame:
-    pages = study.pages[truths(study.pages["usable"])]
-    if observation:
-        pages = pages[pages["observation"] == observation]
-    # With many strings to look for, `isin` takes several times as long.
-    page, names = pd.factorize(study.items["page"])
-    usable = pd.Index(pages["page"]).get_indexer(names) >= 0
-    return study.items.iloc[np.flatnonzero(usable[page])]
+def rows_of(values: pd.Series, keys: pd.Series) -> Ints:
+    """Each value's place among the distinct keys, or -1. With many strings, `isin` takes several times as long."""
+    which, distinct = pd.factorize(values)
+    return np.append(pd.Index(keys).get_indexer(distinct), -1)[which]
+
+
+def days_of(study: Study) -> Floats:
+    """By page. NaN where an imported table names its days in some other way."""
+    return numbers(pd.to_numeric(study.pages["day"], errors="coerce"))
+
+
+def baseline_of(study: Study) -> Flags:
+    """By page, whether it is from before the treatment."""
+    if study.baseline_days:
+        return days_of(study) <= study.baseline_days
+    return truths(study.pages["baseline"]) if "baseline" in study.pages else np.zeros(len(study.pages), dtype=bool)
 
 
 def with_arms(study: Study, rows: pd.DataFrame) -> pd.DataFrame:

@@ -4,21 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-import pandas as pd
-
 from analysis.inference.declared import Declared, Kind
-
-MEASURES = {
-    "search": "SERP-MS of search results",
-    "home": "FSERP-MS of home pages",
-    "node": "SERP-MS of recommendations",
-    "views": "mean views of recommendations",
-    "entropy": "channel entropy (bits)",
-    "semantics": "semantic similarity",
-    "search_lists": "similarity of search results",
-    "home_lists": "similarity of home pages",
-    "node_lists": "similarity of recommendations",
-}
 
 Interval = Literal["randomisation", "model", "simultaneous", "jackknife", "labelling", "bounds"]
 
@@ -53,6 +39,7 @@ class Comparison:
     A test is `exploratory` unless it was fixed when the run began. Where `against` is set, `factor` says who is
     compared with it. `sides` are the groups compared, and `arms` their arms. `applied` is each side's share of
     treatment actions that took effect, and `flagged` of flagged pages. With a `margin`, a small p says they are alike.
+    A `pairwise` test is of "across" and "within". Cohorts that begin at different times are compared on `days` only.
     """
 
     measure: str
@@ -78,6 +65,8 @@ class Comparison:
     arms: tuple[str, ...] = ()
     applied: Mapping[str, float] = field(default_factory=dict)
     flagged: Mapping[str, float] = field(default_factory=dict)
+    pairwise: bool = False
+    days: tuple[int, int] | None = None
 
     @property
     def name(self) -> str:
@@ -97,49 +86,3 @@ class Estimate:
     value: float | None
     low: float | None
     high: float | None
-
-
-@dataclass(frozen=True)
-class GroupTest:
-    """A test of the marketplace paper, which takes every page or item as independent.
-
-    groups: group, n, mean, median, sd, normality_p.
-    pairs: first, second, difference, tukey_p, u, mann_whitney_p.
-    """
-
-    question: str
-    subject: str
-    by: str
-    test: Literal["Mann-Whitney", "Kruskal-Wallis"]
-    statistic: float | None
-    df: int | None
-    p: float | None
-    groups: pd.DataFrame
-    pairs: pd.DataFrame
-
-
-@dataclass(frozen=True)
-class Bootstrap:
-    """The tree paper's effect: the mean over pairs of trees across arms, less that within arms."""
-
-    effect: float
-    ci95: tuple[float, float]
-    ci99: tuple[float, float]
-
-    @property
-    def significant(self) -> bool:
-        return self.ci95[0] > 0 or self.ci95[1] < 0
-
-
-@dataclass(frozen=True)
-class TreeTest:
-    """A row of the tree paper's tables. Semantics has no means and no absolute reading."""
-
-    measure: str
-    first: str
-    second: str
-    first_mean: float | None
-    second_mean: float | None
-    signed: Bootstrap
-    absolute: Bootstrap | None
-    resamples: int

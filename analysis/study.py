@@ -7,22 +7,26 @@ from typing import Any, Literal
 import pandas as pd
 
 from analysis.labelling.design import Draw
+from analysis.measures.definition import Measure
 
 
 @dataclass(frozen=True)
 class Study:
     """One run.
 
-    puppets: puppet, arm, block (the path, in a tree audit), replicate (the tree, within its arm), wave, and
-        a column for each factor, null in control arms.
+    puppets: puppet, arm, block (within which arms were drawn), replicate, wave, and a column for each factor, null
+        in control arms.
     pages: one row for each planned observation so far: page (its id, "STEP/PUPPET"), step, puppet,
-        observation (search, home, node), outcome, reason, usable, flags (joined by commas), day, query,
-        stance, sort, moment (after_action, before_search, after_search), depth, video, sent_at (epoch
-        seconds), in_step, capture (a path in the run folder). Only usable pages may be scored.
+        observation (the name that it was recorded under), outcome, reason, usable, flags (joined by commas), day,
+        phase, round, visit, baseline (it is from before the treatment), query, stance, sort, moment, depth, video,
+        sent_at (epoch seconds), in_step, capture (a path in the run folder), and the `variables`. Where cohorts
+        begin at different times, also begun (the puppet's treatment has). Only usable pages may be measured.
     items: all that the pages showed, uncut: page, component (from 1), heading, position (as shown, from 1),
         rank (among organic, ordinary items; else null), item, title, sponsored, kind, rating, rating_count,
-        price, channel, channel_id, views, views_exact.
-    labels: item, label (a code), source (person, model, imported, planted); one row an item.
+        price, currency, channel, channel_id, views, views_exact, chosen (the puppet chose it from this page), the
+        site's other fields, and the columns of joined tables.
+    labels: item, label (a code), source (person, model, imported, table, rule, planted); one row an item.
+    choices: step, puppet, day, phase, action, source (the page chosen from), item, rank, chosen_by, outcome.
     details: what enrichment fetched: item, title, description, views, channel_id.
     treatments: day, puppet, action, item, result (applied, already_listed, not_applied, unconfirmed).
     events: the journal's deviations: time (epoch seconds), kind, puppet, step, detail.
@@ -35,7 +39,7 @@ class Study:
     finished: bool
     seed: int
     top: int
-    """How many items of a list are scored, or of a node measured."""
+    """How many items of a list count for a measure that does not say; with 0, all."""
     factors: Mapping[str, tuple[str, ...]]
     codebook: Mapping[str, tuple[str, float | None]]
     """Each code's meaning and score; None leaves the class out."""
@@ -46,6 +50,16 @@ class Study:
     details: pd.DataFrame
     treatments: pd.DataFrame
     events: pd.DataFrame
+    measures: tuple[Measure, ...] = ()
+    choices: pd.DataFrame = field(default_factory=pd.DataFrame)
+    variables: tuple[str, ...] = ()
+    """The columns of `pages` that hold what the phases' loops gave each step."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """Display names of factors, levels, controls and phases."""
+    undrawn: frozenset[str] = frozenset()
+    """The factors and controls that were not given to puppets by chance."""
+    amended_measures: frozenset[str] = frozenset()
+    """Those that were added or changed after the run began, so that their tests are exploratory."""
     adverts: Literal["organic", "as_shown"] = "organic"
     declared_tests: tuple[str | Mapping[str, Any], ...] = ()
     """`analysis.tests` as JSON, as it stood when the run began."""
@@ -74,3 +88,6 @@ class Study:
     def ended(self) -> bool:
         """Whether no more pages will come, so that tests may be made."""
         return self.finished or self.stopped
+
+    def name_of(self, name: str) -> str:
+        return self.names.get(name, name)

@@ -4,17 +4,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from analysis.measures.nodes import node_measures
+from analysis.frames import Ints, with_arms
+from analysis.measures.puppets import Measures, page_values
 from analysis.measures.scores import page_scores
+from analysis.measures.selection import Selection
+from analysis.papers.trees import node_measures
 from analysis.study import Study
 from fleet.errors import UserError
+from fleet.experiment.fields import OF_STEPS
 from fleet.results import tables
 
 __all__ = ["RunData", "UserError", "open_run"]
 
-TABLES = ("puppets", "pages", "items", "labels", "details", "treatments", "events", "scores", "nodes")
+TABLES = (
+    "puppets",
+    "pages",
+    "items",
+    "labels",
+    "details",
+    "treatments",
+    "events",
+    "scores",
+    "nodes",
+    "choices",
+    "measures",
+)
 _CONTEXT = ["page", "puppet", "arm", "block", "replicate", "observation", "outcome", "usable"]
 
 
@@ -34,25 +51,59 @@ class RunData:
     events: pd.DataFrame
     scores: pd.DataFrame
     nodes: pd.DataFrame
+    choices: pd.DataFrame
+    measures: pd.DataFrame
 
     @classmethod
     def _of(cls, study: Study) -> Self:
         def kept(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
             return frame[list(dict.fromkeys([*_CONTEXT, *study.factors, *columns]))].reset_index(drop=True)
 
-        facts = ("day", "query", "stance", "sort", "moment", "depth")
+        measures, facts = Measures(study), ("day", "query", "stance", "sort", "moment", "depth")
+        rules = [column for each in study.measures for column in (each.rule, each.where, each.when) if column]
+        pages = study.pages.drop(columns=rules, errors="ignore")
+        context = with_arms(study, pages)
+        shown = ("phase", "round", "baseline", *facts, *study.variables)
+        values = [
+            kept(context, *shown).assign(measure=name, value=value)[~np.isnan(value)]
+            for name, value in page_values(measures).items()
+        ]
         return cls(
             study.name,
             study.simulated,
             study.finished,
-            **{name: getattr(study, name) for name in TABLES[:-2]},
-            scores=kept(page_scores(study), *facts, "score", "lowest", "highest", "coverage"),
+            **{name: getattr(study, name) for name in ("puppets", "labels", "details", "treatments", "events")},
+            pages=pages,
+            items=_items(study, study.items.drop(columns=rules, errors="ignore"), measures.selection),
+            scores=kept(page_scores(study, measures.items), *facts, "score", "lowest", "highest", "coverage"),
             nodes=kept(node_measures(study), "depth", "video", "views", "entropy"),
+            choices=with_arms(study, study.choices),
+            measures=pd.concat(values or [kept(context[:0], *shown).assign(measure="", value=0.0)], ignore_index=True),
         )
 
     def __repr__(self) -> str:
         state = ["simulated" if self.simulated else "live", "finished" if self.finished else "unfinished"]
         return f"<RunData {self.name}: {', '.join(state)}, {len(self.pages):,} pages>"
+
+
+def _items(study: Study, items: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    """With all that is known of each one's page and puppet. Text is kept as categories, to save memory."""
+
+    def spread(column: pd.Series, row: Ints) -> pd.Series:
+        small = column if pd.api.types.is_numeric_dtype(column) else column.astype("category")
+        return pd.Series(small.array.take(row, allow_fill=True), index=items.index)
+
+    pages, puppet = study.pages, selection.puppet[selection.page]
+    of_steps = [name for name in (*OF_STEPS, *study.variables) if pages[name].notna().any()]
+    added = {name: spread(study.puppets[name], puppet) for name in ("puppet", "arm")}
+    for prefix, table, row, names in (
+        ("factor", study.puppets, puppet, list(study.factors)),
+        ("step", pages, selection.page, ["observation", "usable", "day", *of_steps]),
+    ):
+        added |= {f"{prefix}_{n}" if n in (*items, *added, "label") else n: spread(table[n], row) for n in names}
+    item, ids = pd.factorize(items["item"])
+    label = spread(study.labels.set_index("item")["label"].reindex(ids), item)
+    return items.rename(columns={name: f"field_{name}" for name in (*added, "label")}).assign(**added, label=label)
 
 
 def open_run(path: Path | str) -> RunData:

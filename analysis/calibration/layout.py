@@ -58,10 +58,12 @@ class Layout:
     def _cells(self) -> Ints:
         return codes(self.pages, ["block", "step"])
 
-    def measured(self, values: Floats, kept: np.ndarray | bool = True) -> Measured:
-        """From values by puppet and step."""
+    def measured(self, values: Floats, kept: np.ndarray | bool = True, baseline: int = 0) -> Measured:
+        """From values by puppet and step. The first `baseline` steps are before the treatment."""
         puppet, step = np.indices(self.shape).reshape(2, -1)
-        return Measured(np.where(kept, values, np.nan).ravel(), puppet, self._cells, step.astype(float) + 1)
+        return Measured(
+            np.where(kept, values, np.nan).ravel(), puppet, self._cells, step.astype(float) + 1, before=step < baseline
+        )
 
 
 def rejects(p: float | None) -> bool:

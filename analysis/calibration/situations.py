@@ -11,6 +11,7 @@ from analysis.inference.declared import Declared, Shape
 from analysis.inference.family import Declaration, judged
 from analysis.inference.headline import of_means
 from analysis.inference.power import Planned
+from analysis.papers.measures import FOUNDING
 from analysis.results import Comparison
 from analysis.simulate import Noise
 
@@ -28,7 +29,8 @@ SHOP_TESTS = tuple(Declared(measure, factor=factor) for measure in ("search", "h
 
 
 def _shape(layout: Layout, *observations: str) -> Shape:
-    return Shape(observations or ["search"], layout.factors, layout.assignment.controls, ())
+    measures = [each for each in FOUNDING if each.of in (observations or ["search"])]
+    return Shape(measures, layout.factors, layout.assignment.controls, ())
 
 
 def _noise_only(layout: Layout, test: Declared, rng: np.random.Generator) -> Comparison:
@@ -152,11 +154,11 @@ def _change(rng: np.random.Generator) -> Outcomes:
     """A puppet's means over the three days before treatment and the three after it correlate by 0.9."""
     own = rng.standard_normal((len(LARGER.puppets), 1)) * 0.9**0.5
     values = own + rng.standard_normal(LARGER.shape) * 0.3**0.5
-    shifted = LARGER.measured(values + 0.8 * LARGER.at("group", "a") * (np.arange(LARGER.steps) >= 3))
+    shifted = LARGER.measured(values + 0.8 * LARGER.at("group", "a") * (np.arange(LARGER.steps) >= 3), baseline=3)
     change, assignment = replace(GROUP, kind="change"), LARGER.assignment
-    yield from judge(of_means(assignment, change, LARGER.measured(values), 3), lambda _: 0, True, "no effect")
-    yield from judge(of_means(assignment, change, shifted, 3), lambda _: 0.8, False, "shift of 0.8")
-    yield "shift of 0.8, without the baseline", "finds", rejects(of_means(assignment, GROUP, shifted, 3).p)
+    yield from judge(of_means(assignment, change, LARGER.measured(values, baseline=3)), lambda _: 0, True, "no effect")
+    yield from judge(of_means(assignment, change, shifted), lambda _: 0.8, False, "shift of 0.8")
+    yield "shift of 0.8, without the baseline", "finds", rejects(of_means(assignment, GROUP, shifted).p)
 
 
 def _nested(rng: np.random.Generator) -> Outcomes:

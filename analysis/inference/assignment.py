@@ -1,6 +1,6 @@
 """Which unit got which levels, and so whom a test compares and how they could have been drawn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -29,7 +29,8 @@ class Groups:
 
 @dataclass(frozen=True)
 class Assignment:
-    """`unit` is the column of `puppets` whose values were given the levels. If not `drawn`, that was not by chance."""
+    """`unit` is the column of `puppets` whose values were given the levels. If not `drawn`, that was not by chance;
+    nor was it for the factors and controls that are `undrawn`."""
 
     puppets: pd.DataFrame
     factors: Mapping[str, Sequence[str]]
@@ -37,11 +38,12 @@ class Assignment:
     seed: int = 0
     unit: str = "puppet"
     drawn: bool = True
+    undrawn: Collection[str] = ()
     _groups: dict[Declared, Groups] = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study, draws: int = MAX_DRAWS, seed: int = 0) -> "Assignment":
-        return cls(study.puppets, study.factors, draws, seed, study.unit, not study.imported)
+        return cls(study.puppets, study.factors, draws, seed, study.unit, not study.imported, study.undrawn)
 
     @cached_property
     def unit_of(self) -> Ints:
@@ -58,6 +60,12 @@ class Assignment:
         if self.factors:
             return sorted(set(arms[self.units[list(self.factors)].isna().all(axis=1)]))
         return sorted(set(arms) - {_NO_FACTOR}) if _NO_FACTOR in set(arms) else []
+
+    def randomised(self, test: Declared) -> bool:
+        """The treated are not alike by chance with a control if any of their factors is undrawn."""
+        if test.against in self.controls:
+            return self.drawn and not {test.against, *self.factors}.intersection(self.undrawn)
+        return self.drawn and test.factor not in self.undrawn
 
     def groups(self, test: Declared) -> Groups:
         if test not in self._groups:

@@ -5,13 +5,16 @@ Checking an experiment file imports this, so it uses the standard library only.
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from analysis.measures.definition import SHARE, Measure
+
 Kind = Literal["difference", "amplification", "equivalence", "change"]
 Written = str | Mapping[str, Any]
-SCORES = ("search", "home", "node")
+MAX_PAIRED = 2000
+"""The most puppets among which every two are compared."""
 
 
 def is_similarity(measure: str) -> bool:
@@ -19,8 +22,7 @@ def is_similarity(measure: str) -> bool:
 
 
 def observation_of(measure: str) -> str:
-    kind = measure.removesuffix("_lists")
-    return kind if kind in SCORES else "node"
+    return "node" if measure in ("views", "entropy", "semantics") else measure.removesuffix("_lists")
 
 
 @dataclass(frozen=True)
@@ -58,24 +60,32 @@ class Declared:
 
 @dataclass(frozen=True)
 class Shape:
-    """What a study has that a test can name. `observations` are among search, home and node."""
+    """What a study has that a test can name. The observations in `baseline` have pages from before the treatment."""
 
-    observations: Sequence[str]
+    defined: Sequence[Measure]
     factors: Mapping[str, Sequence[str]]
     controls: Sequence[str]
     classes: Sequence[str]
-    baseline_days: int = 0
+    baseline: Collection[str] = ()
 
     @property
-    def measures(self) -> list[str]:
-        observations = [name for name in SCORES if name in self.observations]
-        of_nodes = ["views", "entropy", "semantics"] if "node" in observations else []
-        return [*observations, *of_nodes, *(f"{observation}_lists" for observation in observations)]
+    def measures(self) -> dict[str, Measure]:
+        return {measure.name: measure for measure in self.defined}
 
-    def usual_measures(self, scored: Sequence[str]) -> list[str]:
-        """Those that are tested unasked. Nodes have measures enough, so their lists count only in place of a score."""
-        unscored = set(self.observations) - set(scored)
-        return [name for name in self.measures if name not in unscored and (name != "node_lists" or "node" in unscored)]
+    def usual_measures(self, present: Collection[str]) -> list[str]:
+        """Those that are tested unasked, if pages have those that are `present`."""
+        return [each.name for each in self.defined if each.name in present and each.stands_in_for not in present]
+
+    def pairwise(self, test: Declared) -> bool:
+        """Whether the test is between pairs of puppets. The arm that an overlap is with has no overlap of its own to
+        compare, so there the pairs across the sides are held against those within them."""
+        measure, levels = self.measures[test.measure], self.factors.get(test.factor or "", ())
+        if measure.pairwise or not measure.reference or isinstance(test.against, int | float):
+            return measure.pairwise
+        if test.against is None:
+            return measure.reference in levels
+        all_treated = test.level is None and measure.reference not in self.controls
+        return all_treated or measure.reference in (test.level, test.against)
 
     def read(self, written: Iterable[Written]) -> list[Declared]:
         return list(dict.fromkeys(map(self._read, written)))
@@ -88,9 +98,12 @@ class Shape:
         return Declared(**written)
 
     def usual_tests(self, measures: Iterable[str]) -> list[Declared]:
-        """Each factor, and the treated against each control, on each measure."""
-        factors = [name for name, levels in self.factors.items() if len(levels) > 1]
-        return self.read(f"{measure}:{subject}" for measure in measures for subject in [*factors, *self.controls])
+        """Each factor, and the treated against each control, on each measure. With neither, whether a change is 0."""
+        subjects = [*(name for name, levels in self.factors.items() if len(levels) > 1), *self.controls]
+        if not subjects:
+            return [Declared(name, "amplification", against=0.0) for name in measures if self.measures[name].change]
+        tests = self.read(f"{measure}:{subject}" for measure in measures for subject in subjects)
+        return [test for test in tests if not self.fault(test)]
 
     def fault(self, test: Declared) -> str | None:
         """Why no data of this study could give the test."""
@@ -118,22 +131,31 @@ class Shape:
 
     def _fault_of_kind(self, test: Declared) -> str | None:
         number = test.against if isinstance(test.against, int | float) else None
-        if is_similarity(test.measure) and test.kind != "difference":
-            return f"a similarity has no test of {test.kind}"
-        if test.label is not None and test.measure not in SCORES:
-            return f"`label` needs a measure of labelled items, which {test.measure} is not"
+        measure = self.measures[test.measure]
+        if self.pairwise(test) and (test.kind != "difference" or measure.change):
+            which = "a similarity" if measure.pairwise else f"an overlap with {measure.reference}, held against that,"
+            return f"{which} has no test of {'change' if measure.change else test.kind}"
+        if test.label is not None and not measure.scored:
+            return f"`label` needs a measure of labelled items' scores, which {test.measure} is not"
         if test.label is not None and test.label not in self.classes:
             return f"the codebook has no class {test.label!r}; it has {', '.join(self.classes)}"
         if test.kind == "amplification" and test.against is None:
             return "amplification needs `against`: a control, or a share such as 0.1"
         if number is not None and test.kind != "amplification":
             return 'only kind = "amplification" compares with a number'
-        if number is not None and test.measure in SCORES and not (-1 if test.label is None else 0) <= number <= 1:
-            return f"{number:g} is not a possible {'score' if test.label is None else 'share; write 10% as 0.1'}"
+        share = test.label is not None or measure.unit == SHARE
+        if number is not None and (share or measure.scored) and not measure.change and not share - 1 <= number <= 1:
+            return f"{number:g} is not a possible {'share; write 10% as 0.1' if share else 'score'}"
+        if share and test.margin is not None and test.margin >= 1:
+            return f"a margin of {test.margin:g} holds any share; write 5 percentage points as 0.05"
         if (test.kind == "equivalence") != (test.margin is not None):
             return 'kind = "equivalence" and `margin` go together'
-        if test.kind == "change" and not self.baseline_days:
-            return "a change needs days without treatment: set search.baseline_days"
+        if test.kind == "change" and (measure.change or measure.earlier):
+            return f"{test.measure} is a change already"
+        if test.kind == "change" and measure.of not in self.baseline:
+            return (
+                "a change needs pages from before the treatment: record them in an earlier phase, or on baseline_days"
+            )
         return None
 
 

@@ -15,7 +15,9 @@ from analysis.frames import Floats, Ints
 
 ALPHA = 0.05
 ENUMERATE_UP_TO = 20_000
-MAX_DRAWS = 99_999
+MAX_DRAWS, FEWEST_DRAWS = 99_999, 1999
+_MOST_LEVELS_DRAWN = 10**8
+"""Thousands of units get fewer draws, so that a test still takes seconds."""
 TIE = 1e-9
 """Statistics of data scaled to length 1 that differ by less are equal."""
 _CHUNK = 1_000_000
@@ -55,7 +57,7 @@ class Design:
 
     @property
     def size_if_sampled(self) -> int:
-        return min(self.draws, MAX_DRAWS) + 1
+        return min(self.draws, MAX_DRAWS, max(FEWEST_DRAWS, _MOST_LEVELS_DRAWN // max(len(self.levels), 1))) + 1
 
     @property
     def size(self) -> int:

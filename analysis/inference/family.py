@@ -1,17 +1,18 @@
 """All the tests of a run between its arms: which are made, and how they are corrected."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.frames import truths
+from analysis.frames import baseline_of, truths
 from analysis.inference.assignment import Assignment
-from analysis.inference.declared import Declared, Shape, is_similarity, observation_of
+from analysis.inference.declared import Declared, Shape
 from analysis.inference.design import ALPHA
-from analysis.inference.headline import of_means, of_similarity
+from analysis.inference.headline import days_compared, of_means, of_similarity, telling_pages
 from analysis.inference.holm import holm
+from analysis.inference.pairs import Pairs
 from analysis.measures.puppets import Measures
 from analysis.results import Comparison, Effect
 from analysis.study import Study
@@ -24,39 +25,51 @@ class Declaration:
     """`frozen` was declared when the run began, and `later` by an amendment.
 
     `impossible` says by name why a declared test cannot exist; only a run of an earlier release has such.
+    No test of an `amended` measure counts as planned.
     """
 
     shape: Shape
     frozen: Sequence[Declared] = ()
     later: Sequence[Declared] = ()
     impossible: Mapping[str, str] = field(default_factory=dict)
+    amended: Collection[str] = ()
 
     @classmethod
     def of(cls, study: Study, assignment: Assignment) -> "Declaration":
-        observations = study.pages["observation"].unique().tolist()
-        shape = Shape(observations, study.factors, assignment.controls, list(study.codebook), study.baseline_days)
+        observation = study.pages["observation"]
+        seen, baseline = set(observation.unique()), set(observation[baseline_of(study)].unique())
+        # A run that ends early has not seen all that it was to; an imported one was to see nothing else.
+        defined = [each for each in study.measures if each.of in seen or not each.origin]
+        shape = Shape(defined, study.factors, assignment.controls, list(study.codebook), baseline)
         frozen, later = shape.read(study.declared_tests), shape.read(study.later_tests)
         faults = {test.name: fault for test in [*frozen, *later] if (fault := shape.fault(test))}
         later = [test for test in later if test.name not in faults and test not in frozen]
-        return cls(shape, [test for test in frozen if test.name not in faults], later, faults)
+        return cls(shape, [test for test in frozen if test.name not in faults], later, faults, study.amended_measures)
 
 
 def headline_tests(
-    measures: Measures, assignment: Assignment, declaration: Declaration, similarities: Mapping[str, pd.DataFrame]
+    measures: Measures, assignment: Assignment, declaration: Declaration, pairs: Pairs
 ) -> tuple[Comparison, ...]:
     """The usual tests on every measure that there is, and the declared ones."""
     study, shape = measures.study, declaration.shape
-    usual = shape.usual_tests(m for m in shape.usual_measures(measures.scored) if m in [*measures.names, *similarities])
+    present = [*measures.names, *(each.name for each in shape.defined if each.pairwise and pairs.has(each))]
+    usual = shape.usual_tests(shape.usual_measures(present))
     tests = []
     for test in dict.fromkeys([*usual, *declaration.frozen, *declaration.later]):
-        if is_similarity(test.measure):
-            found = of_similarity(assignment, test, similarities.get(test.measure, pd.DataFrame()))
+        measure, measured = shape.measures[test.measure], measures.of(test.measure, test.label)
+        telling = telling_pages(assignment, test, measured)
+        if shape.pairwise(test):
+            found = of_similarity(assignment, test, pairs.between(measure, telling))
         else:
-            found = of_means(assignment, test, measures.of(test.measure, test.label), study.baseline_days)
-            if test.measure not in measures.names:
-                found = replace(found, note="no page has this measure; a score needs labels")
-        tests.append(_with_delivery(found, study, assignment, test))
-    return judged(tests, declaration, study.ended, [test.name for test in usual])
+            found = of_means(assignment, test, measured)
+            if test.measure not in present:
+                found = replace(found, note="no page has this measure" + "; a score needs labels" * measure.labelled)
+        note = measures.faults.get(test.measure, found.note) if found.p is None else found.note
+        found = replace(found, note=note, days=days_compared(measured, telling))
+        tests.append(_with_delivery(found, study, assignment, test, measure.of))
+    return judged(
+        tests, declaration, study.ended, [test.name for test in usual if test.measure not in declaration.amended]
+    )
 
 
 def judged(
@@ -66,6 +79,7 @@ def judged(
     frozen = [test.name for test in declaration.frozen]
     usual = [test.name for test in tests] if usual is None else usual
     made = corrected(tests, frozen or usual, all_count=bool(frozen))
+    made = tuple(replace(test, exploratory=True) if test.measure in declaration.amended else test for test in made)
     return made if ended else withheld(made)
 
 
@@ -109,7 +123,7 @@ def withheld(tests: Sequence[Comparison]) -> tuple[Comparison, ...]:
     )
 
 
-def _with_delivery(found: Comparison, study: Study, assignment: Assignment, test: Declared) -> Comparison:
+def _with_delivery(found: Comparison, study: Study, assignment: Assignment, test: Declared, of: str) -> Comparison:
     """With each side's arms, its share of treatment actions that took effect, and its share of flagged pages."""
     groups = assignment.groups(test)
     side = pd.Series(groups.side[assignment.unit_of], index=study.puppets["puppet"])
@@ -119,7 +133,7 @@ def _with_delivery(found: Comparison, study: Study, assignment: Assignment, test
         return {name: float(hits[of_row == n].mean()) for n, name in enumerate(groups.names) if np.any(of_row == n)}
 
     pages, done = study.pages, study.treatments
-    pages = pages.loc[truths(pages["usable"]) & truths(pages["observation"] == observation_of(test.measure))]
+    pages = pages.loc[truths(pages["usable"]) & truths(pages["observation"] == of)]
     return replace(
         found,
         arms=tuple(sorted(set(study.puppets.loc[side.to_numpy() >= 0, "arm"]))),

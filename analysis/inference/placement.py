@@ -1,13 +1,13 @@
 """How far the machines that puppets ran on are mixed up with the levels that a test compares."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.frames import Floats, codes, truths
+from analysis.frames import Floats, truths
 from analysis.inference.assignment import Assignment
 from analysis.inference.declared import Declared
 from analysis.inference.design import Design
@@ -34,13 +34,19 @@ def machine_shares(study: Study) -> pd.DataFrame:
     return shares.fillna(0).sort_index(axis=1)
 
 
-def confounds(study: Study) -> Iterator[Confound]:
-    """The pairs of levels, of a factor or of left against right, that are badly balanced over the machines."""
+Compared = tuple[str, Sequence[str], pd.DataFrame, Design]
+"""What is compared, the names of its sides, the puppets that take part, and their design."""
+
+
+def confounds(study: Study, others: Callable[[pd.DataFrame], Iterable[Compared]] = lambda _: ()) -> Iterator[Confound]:
+    """The pairs of levels that are badly balanced over the machines: of a factor, or of the `others` that are
+    compared among the puppets with data."""
     shares = machine_shares(study)
     if len(shares.columns) < 2:
         return
     with_data = shares.index.intersection(study.pages.loc[truths(study.pages["usable"]), "puppet"].unique().tolist())
-    for factor, names, puppets, design in _designs(study, with_data):
+    further = others(study.puppets[study.puppets["puppet"].isin(with_data)])
+    for factor, names, puppets, design in [*_designs(study, with_data), *further]:
         on = shares.loc[puppets["puppet"]].to_numpy()
         for first, second in itertools.combinations(np.unique(design.levels).tolist(), 2):
             # As in the test, only strata that have both levels count.
@@ -50,16 +56,11 @@ def confounds(study: Study) -> Iterator[Confound]:
                 yield Confound(factor, names[first], names[second], share)
 
 
-def _designs(study: Study, with_data: pd.Index) -> Iterator[tuple[str, Sequence[str], pd.DataFrame, Design]]:
+def _designs(study: Study, with_data: pd.Index) -> Iterator[Compared]:
     assignment = Assignment(study.puppets, study.factors)
     for factor, levels in study.factors.items():
         keep, design = assignment.design(Declared("", factor=factor), truths(study.puppets["puppet"].isin(with_data)))
         yield factor, levels, study.puppets[keep], design
-    if study.protocol == "tree":
-        sides = ["left", "right"]
-        puppets = study.puppets[study.puppets["puppet"].isin(with_data) & study.puppets["block"].isin(sides)]
-        side = pd.Index(sides).get_indexer(pd.Index(puppets["block"]))
-        yield "path", sides, puppets, Design(side, codes(puppets, ["arm", "replicate"]))
 
 
 def _imbalance(design: Design, first: int, on: Floats) -> float:

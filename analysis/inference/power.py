@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from analysis.frames import Floats
 from analysis.inference.assignment import Assignment
 from analysis.inference.declared import Declared, Shape
 from analysis.inference.design import ALPHA, MAX_DRAWS, Design
+from analysis.inference.family import Declaration
 from analysis.inference.headline import means_for
 from analysis.inference.means import equivalence_ps, p_values, spread_of_mean
 from analysis.inference.model import Model
@@ -20,6 +21,8 @@ from analysis.simulate import crossed
 
 WANTED = 0.8
 EXPERIMENTS = 2000
+MOST_SIMULATED = 500
+"""A design of more puppets is simulated with so many, and with an effect that is larger to make up for it."""
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,32 @@ class Truth:
 
 @dataclass(frozen=True)
 class Planned:
-    """A design in which each block holds each arm `replicates` times, and the tests that it declares."""
+    """A design in which each block holds each arm `replicates` times, and the tests that it declares.
+
+    With `in_a_wave`, the replicates come in waves of so many, and each wave is a block.
+    """
 
     shape: Shape
     declared: Sequence[Declared]
     blocks: int
     replicates: int
     most_replicates: int
+    in_a_wave: int | None = None
 
     def assignment(self, replicates: int | None = None, draws: int = MAX_DRAWS, seed: int = 0) -> Assignment:
-        puppets = crossed(self.shape.factors, self.blocks, replicates or self.replicates, self.shape.controls)
+        puppets = crossed(self.shape.factors, self.blocks, self._simulated(replicates), self.shape.controls)
+        if self.in_a_wave:
+            puppets["block"] = ((puppets["replicate"] - 1) // self.in_a_wave).astype(str)
         return Assignment(puppets, self.shape.factors, draws, seed)
+
+    def _simulated(self, replicates: int | None) -> int:
+        arms = math.prod(map(len, self.shape.factors.values())) + len(self.shape.controls)
+        return min(replicates or self.replicates, max(MOST_SIMULATED // (arms * self.blocks), 4))
 
     @property
     def usual(self) -> list[Declared]:
         """The tests that the report makes unasked, once every item is labelled."""
-        return self.shape.usual_tests(self.shape.usual_measures(self.shape.observations))
+        return self.shape.usual_tests(self.shape.usual_measures(self.shape.measures))
 
     @property
     def tests(self) -> Sequence[Declared]:
@@ -84,6 +97,8 @@ class Planned:
         """Alone, and after Holm's correction where no other test finds anything."""
         level = alpha / self.family_size(test, replicates)
         _, design = self.assignment(replicates, max(999, math.ceil(20 / level) - 1), seed).design(test)
+        larger = math.sqrt((replicates or self.replicates) / self._simulated(replicates))
+        truth = replace(truth, shifts=truth.shifts * larger, margin=truth.margin and truth.margin * larger)
         noise = np.random.default_rng([seed, len(design.levels)]).standard_normal((len(design.levels), experiments))
         ps = _ps(design, noise + truth.shifts[design.levels, None], truth)
         return (0, 0) if ps is None else (float(np.mean(ps <= alpha)), float(np.mean(ps <= level)))
@@ -114,12 +129,11 @@ class Planned:
         """If the pilot has all sides of the test, and some noise."""
         study, names = pilot.study, self.assignment().groups(test).names
         assignment = Assignment.of(study)
-        theirs = Shape(
-            self.shape.observations, study.factors, assignment.controls, list(study.codebook), study.baseline_days
-        )
-        if test.measure not in pilot.names or theirs.fault(test):
+        if test.measure not in pilot.names or Declaration.of(study, assignment).shape.fault(test):
             return None
-        means = means_for(assignment, test, pilot.of(test.measure, test.label), study.baseline_days)
+        if self.shape.pairwise(test):
+            return None
+        means = means_for(assignment, test, pilot.of(test.measure, test.label))
         keep, design = assignment.design(test, means.known)
         sides = {assignment.groups(test).names[side]: side for side in np.unique(design.levels)}
         if not set(names) <= set(sides):

@@ -8,11 +8,12 @@ import pandas as pd
 from scipy import sparse, stats
 
 from analysis.frames import Floats, Ints, numbers
-from analysis.inference.design import ALPHA, TIE, Design
+from analysis.inference.design import ALPHA, FEWEST_DRAWS, TIE, Design
 from analysis.measures.adjust import cells_of
 from analysis.results import Comparison, Effect
 
 NO_PAIRS = "there are no pairs both within and across levels that can be compared"
+_MOST_PRODUCTS = 25 * 10**9
 
 
 def similarities(units: "pd.Series | Ints", cells: Ints, row: Ints, feature: Ints, weight: Floats) -> pd.DataFrame:
@@ -49,11 +50,11 @@ def vector_similarities(units: "pd.Series | Ints", cells: Ints, vectors: Floats)
     return similarities(units, cells, row, feature, vectors.ravel())
 
 
-def semantic_similarity(nodes: pd.DataFrame, vectors: Mapping[str, Floats]) -> pd.DataFrame:
-    nodes = nodes[nodes["page"].isin(list(vectors))]
-    if nodes.empty:
+def semantic_similarity(pages: pd.DataFrame, vectors: Mapping[str, Floats]) -> pd.DataFrame:
+    pages = pages[pages["page"].isin(list(vectors))]
+    if pages.empty:
         return pd.DataFrame()
-    return vector_similarities(nodes["puppet"], cells_of(nodes), np.array([vectors[p] for p in nodes["page"].tolist()]))
+    return vector_similarities(pages["puppet"], cells_of(pages), np.array([vectors[p] for p in pages["page"].tolist()]))
 
 
 def list_similarity(pages: pd.DataFrame, weighed: pd.DataFrame) -> pd.DataFrame:
@@ -71,6 +72,7 @@ def compare_similarity(blank: Comparison, design: Design, similarity: Floats, bl
     """
     known = ~np.isnan(similarity)
     across = known & (design.levels[:, None] != design.levels)
+    blank = replace(blank, pairwise=True)
     if not across.any():
         return replace(blank, note=NO_PAIRS)
     value, strata = np.nan_to_num(similarity), np.eye(len(design.counts))[design.strata]
@@ -81,6 +83,7 @@ def compare_similarity(blank: Comparison, design: Design, similarity: Floats, bl
     if variance < TIE:
         return replace(blank, note=NO_PAIRS)
     difference = round(float(covariance / variance), 12) + 0.0
+    design = replace(design, draws=min(design.draws, max(FEWEST_DRAWS, _MOST_PRODUCTS // known.size)))
     centred = known * (value - (total / np.maximum(count, 1))[np.ix_(design.strata, design.strata)])
     within = float(total.sum() - difference * crossing.sum()) / float(count.sum())
     return replace(

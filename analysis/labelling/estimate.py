@@ -5,6 +5,7 @@ measured on the predictions, and then corrected by each sampled item's error, di
 That is a regression estimator, and with model labels it is prediction-powered inference.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,19 +41,26 @@ def known_labels(study: Study) -> pd.Series:
     return study.labels[study.labels["source"] != "model"].set_index("item")["label"]
 
 
-def estimate_pages(
-    study: Study, items: pd.DataFrame, label: str | None = None, sample: Sample | None = None
-) -> PageEstimates:
-    """Each page's score or, with `label`, that class's share of its items, from `top_items`.
-
-    `sample` is that of an earlier call with the same arguments, which saves finding it again.
-    """
-    item, names = pd.factorize(items["item"], sort=True)
+def sample_of(study: Study, items: pd.DataFrame) -> Sample:
+    """Over the items of `top_items`."""
+    names = pd.factorize(items["item"], sort=True)[1]
     labels = known_labels(study).reindex(names)
-    if sample is None:
-        sizes = item_shares(study, items)["size"] if labels.isna().any() else pd.Series(0.0, index=names)
-        sample = find_sample(sizes.reindex(names), labels.dropna().index.tolist(), study.draws)
-    scale = scale_of(study) if label is None else {code: float(code == label) for code in study.codebook}
+    sizes = item_shares(study, items)["size"] if labels.isna().any() else pd.Series(0.0, index=names)
+    return find_sample(sizes.reindex(names), labels.dropna().index.tolist(), study.draws)
+
+
+def estimate_pages(
+    study: Study, items: pd.DataFrame, classes: Collection[str] = (), sample: Sample | None = None, by_rank: bool = True
+) -> PageEstimates:
+    """Each page's score, weighted by rank or not, or with `classes` their share of its items.
+
+    `items` are those of `top_items` or, with the `sample` of those, any part of them.
+    """
+    sample = sample or sample_of(study, items)
+    shown, distinct = pd.factorize(items["item"])
+    names, item = sample.items, sample.items.get_indexer(distinct)[shown]
+    labels = known_labels(study).reindex(names)
+    scale = {code: float(code in classes) for code in study.codebook} if classes else scale_of(study)
     ends = [end for end in scale.values() if end is not None] or [0.0]
     middle, half = (max(ends) + min(ends)) / 2, (max(ends) - min(ends)) / 2
 
@@ -68,12 +76,12 @@ def estimate_pages(
     rows = weigh(rows, {"out": None})
     page, pages = pd.factorize(rows["page"])
     item = rows["item"].to_numpy()
-    if label is None:
+    if by_rank and not classes:
         values, slopes = _scores(rows, page, predicted[item])
     else:
-        share = 1 / np.bincount(page)[page]
+        share = 1 / np.bincount(page, predicted[item, 1])[page]
         values = np.bincount(page, share * predicted[item, 0]).astype(float)
-        slopes = np.column_stack([share, np.zeros(len(page))])
+        slopes = np.column_stack([share, np.zeros(len(page)) if classes else -share * values[page]])
 
     def by_item(effects: Floats, wanted: np.ndarray) -> sparse.csr_array:
         keep, column = wanted[item], np.cumsum(wanted) - 1
@@ -82,7 +90,7 @@ def estimate_pages(
     errors = (slopes * (seen - predicted)[item]).sum(axis=1) * sample.stands_for[item]
     drawn = sample.reached & ~sure
     count = max(int(drawn.sum()), 2)
-    surprise = (half if label is None else 1) * np.sqrt(_UNSEEN_LABELS / count * (1 / sample.chance - 1))
+    surprise = (1 if classes else half) * np.sqrt(_UNSEEN_LABELS / count * (1 / sample.chance - 1))
     noise = [
         by_item(errors * np.sqrt((1 - sample.chance[item]) * count / (count - 1)), drawn),
         by_item(slopes[:, 0] * surprise[item], ~sure),

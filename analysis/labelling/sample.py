@@ -16,13 +16,14 @@ _MARGIN = 1.5
 
 @dataclass(frozen=True)
 class Sample:
-    """Arrays over a study's items.
+    """Arrays over a study's `items`.
 
     `chance` is the probability that the queue had of reaching an item, and 1 where no draw speaks for it. Such an
     item counts as `reached`, and stands for itself alone. One that is reached but not `labelled` could be anything.
     A label of an item that was not reached came about in some other way, and is no part of the sample.
     """
 
+    items: pd.Index
     chance: Floats
     reached: NDArray[np.bool_]
     labelled: NDArray[np.bool_]
@@ -69,7 +70,7 @@ class Sample:
 def find_sample(sizes: pd.Series, labelled: Collection[str], draws: Sequence[Draw]) -> Sample:
     """Of the queues that were handed out, the one that tells most; or none, if plain bounds are tighter."""
     known = sizes.index.isin(list(labelled))
-    bare = Sample(np.ones(len(sizes)), np.ones(len(sizes), dtype=bool), known)
+    bare = Sample(sizes.index, np.ones(len(sizes)), np.ones(len(sizes), dtype=bool), known)
     if known.all():
         return bare
     samples = [sample for draw in draws if (sample := _sample_of(draw, sizes, known))]
@@ -82,7 +83,7 @@ def reach(draw: Draw, sizes: pd.Series, known: NDArray[np.bool_], count: int) ->
     chance, reached = np.ones(len(sizes)), np.ones(len(sizes), dtype=bool)
     if count < len(place):
         chance[place], reached[place[count:]] = np.minimum(1, keys[count] * rates), False
-    return Sample(chance, reached, known, draw, int(known[place[:count]].sum()))
+    return Sample(sizes.index, chance, reached, known, draw, int(known[place[:count]].sum()))
 
 
 def _sample_of(draw: Draw, sizes: pd.Series, known: NDArray[np.bool_]) -> Sample | None:

@@ -10,7 +10,7 @@ from analysis.study import Study
 def item_shares(study: Study, items: pd.DataFrame | None = None) -> pd.DataFrame:
     """By item, heaviest first: `weight`, its share of the mean scores, and `size`, by which the queue draws it.
 
-    Each kind of page has a finding of its own, so 26,000 searches must not drown 500 home pages. A class's share
+    Each kind of page has a finding of its own, so 26,000 of one kind must not drown 500 of another. A class's share
     counts all ranks alike, so half of an item's size is its plain share of what was shown. No label plays a part.
     """
     items = top_items(study) if items is None else items

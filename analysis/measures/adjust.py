@@ -1,6 +1,6 @@
 """Means of units that each lack some observations.
 
-A cell is an observation that the units share: a step, or a depth of one path. Cells differ far more than
+A cell is an observation that the units share: a step of one block. Cells differ far more than
 units do, so a plain mean would mostly show which cells a unit lacks. No label of an arm is used here, so
 the randomisation tests stay exact.
 """
@@ -32,10 +32,13 @@ def unit_means(units: "pd.Series | Ints", cells: Ints, values: "pd.Series | Floa
     seen = sparse.csr_array((np.ones(len(value)), (unit, cell)))
     in_cell = np.bincount(cell)
     deviations = np.bincount(unit, value - (np.bincount(cell, value) / in_cell)[cell])
-    shared = (seen.multiply(1 / in_cell).tocsr() @ seen.T).toarray()
+    shared = seen.multiply(1 / in_cell).tocsr() @ seen.T
     _, group = connected_components(shared, directed=False)
-    # Units that share cells form a group, whose terms are made to add up to 0.
-    terms = np.linalg.solve(np.diag(np.bincount(unit)) - shared + (group[:, None] == group), deviations)
+    # Units that share cells form a group, whose terms are made to add up to 0. Waves make many small groups.
+    terms, pages = np.zeros(len(names)), np.bincount(unit)
+    for members in np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1]):
+        block = shared[members][:, members].toarray()
+        terms[members] = np.linalg.solve(np.diag(pages[members]) - block + 1, deviations[members])
     cell_terms = np.bincount(cell, value - terms[unit]) / in_cell
     cell_group = np.zeros(len(in_cell), dtype=np.intp)
     cell_group[cell] = group[unit]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.frames import numbers, truths, with_arms
+from analysis.frames import truths, with_arms
 from analysis.study import Study
 
 
@@ -30,35 +30,6 @@ def label_table(study: Study, items: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
 
 
-def with_stances(study: Study, items: pd.DataFrame) -> pd.DataFrame:
-    """The items that take a stance, or none on the topic. Of classes that score 0, the first is the neutral one."""
-    scores = {code: score for code, (_, score) in study.codebook.items() if score is not None}
-    neutral = [code for code, score in scores.items() if score == 0][:1]
-    stances = {code: int(np.sign(score)) for code, score in scores.items() if score or code in neutral}
-    items = items[items["label"].isin(list(stances))]
-    return items.assign(stance=numbers(items["label"].map(stances)).astype(int))
-
-
-def rank_shares(study: Study, results: pd.DataFrame) -> pd.DataFrame:
-    """Of the labelled results at each rank of each sort order, the share that has each stance."""
-    labelled = results[results["label"].notna()].groupby(["sort", "rank"]).size()
-    stances = with_stances(study, results).groupby(["sort", "rank", "stance"]).size().to_dict()
-    rows = [
-        (sort, int(rank), stance, stances.get((sort, rank, stance), 0) / total)
-        for sort, rank, total in labelled.reset_index().itertuples(index=False)
-        for stance in (1, 0, -1)
-    ]
-    return pd.DataFrame(rows, columns=["sort", "rank", "stance", "share"])
-
-
-def rated_items(study: Study, items: pd.DataFrame) -> pd.DataFrame:
-    """Each unique item with a stance, and its last rating and number of ratings on any page: home pages show none."""
-    shown = pd.DataFrame({name: numbers(study.items[name]) for name in ("rating", "rating_count")})
-    last = shown.groupby(study.items["item"].reset_index(drop=True)).last()
-    unique = with_stances(study, items).groupby(["observation", "item"])["stance"].last().reset_index()
-    return unique.join(last, on="item")
-
-
 def bounds(scores: pd.DataFrame) -> pd.DataFrame:
     """By arm, means over the pages that have or could have a score."""
     groups = scores[scores["lowest"].notna()].groupby(["observation", "arm"])
@@ -70,7 +41,8 @@ def attrition(study: Study) -> pd.DataFrame:
     rows = []
     for (arm, observation), pages in with_arms(study, study.pages).groupby(["arm", "observation"]):
         usable = truths(pages["usable"])
-        lost = pages.loc[~usable, "outcome"].astype(str)
+        # A step in which nothing fitted the puppet's choice went as the design says.
+        lost = pages.loc[~usable & ~truths(pages["outcome"] == "skipped"), "outcome"].astype(str)
         reasons = ", ".join(f"{outcome} {count}" for outcome, count in lost.groupby(lost).size().items())
         late = int((usable & pages["in_step"].notna() & ~truths(pages["in_step"])).sum())
         counts = pages["puppet"].nunique(), len(pages), int(usable.sum()), len(lost)

@@ -29,6 +29,9 @@ class LabelError:
         """The error of `weights @ values`."""
         return LabelError(weights @ self.noise, weights @ self.open, self.df)
 
+    def plus(self, other: "LabelError") -> "LabelError":
+        return LabelError(self.noise + other.noise, self.open + other.open, self.df)
+
     def less(self, other: "LabelError") -> "LabelError":
         return LabelError(self.noise - other.noise, self.open - other.open, self.df)
 

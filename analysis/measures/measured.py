@@ -1,12 +1,14 @@
 """A number for each page, and its means over puppets or other units."""
 
 from dataclasses import dataclass
+from functools import reduce
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.frames import Floats, Ints, numbers
+from analysis.frames import Flags, Floats, Ints, numbers
 from analysis.measures.adjust import unit_means
 from analysis.measures.label_error import LabelError
 
@@ -47,7 +49,8 @@ class Measured:
     """Arrays over pages. A value is NaN where its page has none.
 
     `puppet` is a row of the study's puppets, and `cell` is equal for pages that puppets were shown together.
-    `size` is what a page counts for in a mean over pages: 1, or for a share its number of items.
+    `size` is what a page counts for in a mean over pages: 1, or for a share its number of items. The pages `before`
+    count only as the start of a `change`. Where cohorts start apart, `begun` says whether the puppet's treatment has.
     """
 
     values: Floats
@@ -56,13 +59,45 @@ class Measured:
     day: Floats
     size: Floats | None = None
     error: LabelError | None = None
+    planned: Flags | None = None
+    """The pages that the measure is of, whether or not they have a value."""
+    before: Flags | None = None
+    begun: Flags | None = None
+    change: Literal["difference", "trend"] | None = None
 
     @property
     def known(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.values)
 
-    def after(self, days: int) -> NDArray[np.bool_]:
-        return self.known & (self.day > days) if days else self.known
+    @property
+    def after(self) -> Flags:
+        return self.known if self.before is None else self.known & ~self.before
+
+    def of_puppets(self, keep: Flags, puppets: int) -> Means:
+        """Over the kept pages, each puppet's mean or its change."""
+        if self.change == "trend":
+            return self._trend(keep & self.after, puppets)
+        means = self.means(keep & self.after, self.puppet, puppets)
+        return means.less(self.means(keep & ~self.after, self.puppet, puppets)) if self.change else means
+
+    def _trend(self, keep: Flags, puppets: int) -> Means:
+        """The least-squares slope of each puppet's daily means, over the days that it has."""
+        days = np.unique(self.day[keep & ~np.isnan(self.day)])
+        if len(days) < 2:
+            return self.means(np.zeros_like(keep), self.puppet, puppets)
+        daily = [self.means(keep & (self.day == day), self.puppet, puppets) for day in days]
+        has = np.array([means.known for means in daily])
+        centred = has * (days[:, None] - days @ has / np.maximum(has.sum(axis=0), 1))
+        spread = np.square(centred).sum(axis=0)
+        weights, lacking = centred / np.where(spread > 0, spread, 1), np.where(spread > 0, 0, np.nan)
+        values = lacking + np.nansum(weights * [means.values for means in daily], axis=0)
+        plain = lacking + np.nansum(weights * [means.plain for means in daily], axis=0)
+        errors = [
+            means.error.combined(sparse.csr_array(sparse.diags_array(weight)))
+            for means, weight in zip(daily, weights, strict=True)
+            if means.error
+        ]
+        return Means(values, plain, reduce(LabelError.plus, errors) if errors else None)
 
     def means(self, keep: NDArray[np.bool_], unit: Ints, units: int, cell: Ints | None = None) -> Means:
         """Over the kept pages, adjusted for the cells that a unit lacks."""

@@ -1,4 +1,4 @@
-"""SERP-MS and FSERP-MS: means of item scores, weighted by rank within a list and by list within a page."""
+"""Means of item scores, weighted by rank within a list and by list within a page."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.frames import Floats, Ints, numbers, truths, usable_items, with_arms
+from analysis.frames import Floats, Ints, numbers, with_arms
+from analysis.measures.selection import Selection
 from analysis.study import Study
 
 Scale = Mapping[str, float | None]
@@ -90,13 +91,14 @@ def scale_of(study: Study) -> Scale:
     return {code: score for code, (_, score) in study.codebook.items()}
 
 
-def top_items(study: Study) -> pd.DataFrame:
-    """The first `top` items of each list of the usable pages, organic or as shown, with their labels."""
-    items = usable_items(study)
-    if study.adverts == "as_shown":
-        items = items[items["kind"].isna() | truths(items["sponsored"])]
-        items = items.assign(rank=items.groupby(["page", "component"])["position"].rank(method="first"))
-    items = items[numbers(items["rank"]) <= study.top]
+def top_items(study: Study, selection: Selection | None = None) -> pd.DataFrame:
+    """The items whose labels some measure needs, with their labels; if none does, the first `top` of every list."""
+    selection = selection or Selection(study)
+    counted = [selection.items(measure)[["row", "rank"]] for measure in study.measures if measure.labelled]
+    everything = np.ones(len(study.pages), dtype=bool)
+    rows = pd.concat(counted) if counted else selection.first(everything, study.top, study.adverts)
+    row, first = np.unique(rows["row"], return_index=True)
+    items = study.items.iloc[row].assign(rank=rows["rank"].to_numpy(dtype=np.intp)[first])
     return items.assign(label=items["item"].map(study.labels.set_index("item")["label"]))
 
 
@@ -105,9 +107,13 @@ def scored_items(study: Study) -> pd.DataFrame:
     return weigh(top_items(study), scale_of(study)).drop(columns="list")
 
 
-def page_scores(study: Study) -> pd.DataFrame:
-    """Every page with its puppet's arm and factors, and its score, bounds and coverage where it has them."""
-    scores = score_lists(top_items(study)[["page", "component", "rank", "label"]], scale_of(study))
+def page_scores(study: Study, items: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Every page with its puppet's arm and factors, and its score, bounds and coverage where it has them.
+
+    `items` are those of `top_items`, if they are at hand.
+    """
+    items = top_items(study) if items is None else items
+    scores = score_lists(items[["page", "component", "rank", "label"]], scale_of(study))
     found = scores.reindex(study.pages["page"]).fillna({"items": 0}).astype({"items": int})
     return with_arms(study, study.pages).assign(**{name: found[name].to_numpy() for name in found.columns})
 

@@ -1,4 +1,4 @@
-"""Document vectors of nodes, with the tree paper's preprocessing."""
+"""Document vectors of pages, from their items' titles and descriptions."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,8 +10,6 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.frames import Floats
-from analysis.measures.nodes import recommendations
-from analysis.study import Study
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -47,22 +45,21 @@ def lemmas(language: "Language", texts: Sequence[str]) -> list[list[str]]:
     return [[lemma for word, lemma in text if found_in[word] <= len(texts) / 2] for text in tokens]
 
 
-def node_vectors(study: Study, model: str | Path) -> dict[str, Floats]:
-    """By page, the mean word vector of the titles and descriptions of its recommendations, where there is one."""
-    items = recommendations(study)
+def page_vectors(items: pd.DataFrame, details: pd.DataFrame, model: str | Path) -> dict[str, Floats]:
+    """By page, the mean word vector of the titles and descriptions of its items, where there is one."""
     if items.empty:
         return {}
     language = load_model(model)
-    video, videos = pd.factorize(items["item"], sort=True)
-    details = study.details.drop_duplicates("item").set_index("item").reindex(videos)
+    item, names = pd.factorize(items["item"], sort=True)
+    details = details.drop_duplicates("item").set_index("item").reindex(names)
     titles = details["title"].astype("string").fillna(items["title"].astype("string").groupby(items["item"]).first())
     texts = titles.fillna("") + "\n" + details["description"].astype("string").fillna("")
-    sums, counts = np.zeros((len(videos), language.vocab.vectors_length)), np.zeros(len(videos))
+    sums, counts = np.zeros((len(names), language.vocab.vectors_length)), np.zeros(len(names))
     for index, words in enumerate(lemmas(language, texts.tolist())):
         vectors = [language.vocab.get_vector(word) for word in words if language.vocab.has_vector(word)]
         sums[index], counts[index] = np.array(vectors, dtype=float).sum(axis=0), len(vectors)
-    node, pages = pd.factorize(items["page"])
-    shown = sparse.csr_array((np.ones(len(items)), (node, video)))
+    row, pages = pd.factorize(items["page"])
+    shown = sparse.csr_array((np.ones(len(items)), (row, item)))
     return {
         page: total / count for page, total, count in zip(pages, shown @ sums, shown @ counts, strict=True) if count
     }

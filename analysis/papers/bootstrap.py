@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.frames import Floats
-from analysis.results import Bootstrap, TreeTest
+from analysis.papers.results import Bootstrap, TreeTest
 
 RESAMPLES = 1_000_000
 

@@ -1,4 +1,4 @@
-"""The marketplace paper's tests, which take every page or item as independent."""
+"""The marketplace paper's tables, and its tests, which take every page or item as independent."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -8,11 +8,16 @@ import pandas as pd
 from scipy import stats
 
 from analysis.frames import Floats, numbers
-from analysis.results import GroupTest
+from analysis.papers.measures import MARKETPLACE, has_measures_of
+from analysis.papers.results import GroupTest
 from analysis.study import Study
 
 STANCES = {1: "promotes", 0: "neutral", -1: "opposes"}
 _SHAPIRO_UP_TO = 5000  # scipy's p-value is not accurate beyond
+
+
+def fits(study: Study) -> bool:
+    return has_measures_of(MARKETPLACE, study)
 
 
 def group_test(question: str, subject: str, by: str, groups: Mapping[str, Floats]) -> GroupTest | None:
@@ -97,3 +102,32 @@ def _split(values: pd.Series, group: pd.Series, names: Sequence[str]) -> dict[st
 
 def _by_stance(rows: pd.DataFrame, column: str) -> dict[str, Floats]:
     return {name: numbers(rows[column])[numbers(rows["stance"]) == stance] for stance, name in STANCES.items()}
+
+
+def with_stances(study: Study, items: pd.DataFrame) -> pd.DataFrame:
+    """The items that take a stance, or none on the topic. Of classes that score 0, the first is the neutral one."""
+    scores = {code: score for code, (_, score) in study.codebook.items() if score is not None}
+    neutral = [code for code, score in scores.items() if score == 0][:1]
+    stances = {code: int(np.sign(score)) for code, score in scores.items() if score or code in neutral}
+    items = items[items["label"].isin(list(stances))]
+    return items.assign(stance=numbers(items["label"].map(stances)).astype(int))
+
+
+def rank_shares(study: Study, results: pd.DataFrame) -> pd.DataFrame:
+    """Of the labelled results at each rank of each sort order, the share that has each stance."""
+    labelled = results[results["label"].notna()].groupby(["sort", "rank"]).size()
+    stances = with_stances(study, results).groupby(["sort", "rank", "stance"]).size().to_dict()
+    rows = [
+        (sort, int(rank), stance, stances.get((sort, rank, stance), 0) / total)
+        for sort, rank, total in labelled.reset_index().itertuples(index=False)
+        for stance in (1, 0, -1)
+    ]
+    return pd.DataFrame(rows, columns=["sort", "rank", "stance", "share"])
+
+
+def rated_items(study: Study, items: pd.DataFrame) -> pd.DataFrame:
+    """Each unique item with a stance, and its last rating and number of ratings on any page: home pages show none."""
+    shown = pd.DataFrame({name: numbers(study.items[name]) for name in ("rating", "rating_count")})
+    last = shown.groupby(study.items["item"].reset_index(drop=True)).last()
+    unique = with_stances(study, items).groupby(["observation", "item"])["stance"].last().reset_index()
+    return unique.join(last, on="item")

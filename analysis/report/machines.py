@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.inference.placement import confounds, machine_shares
+from analysis.papers.trees import outer_paths
 from analysis.report import words
 from analysis.report.document import Column, Part, Table
 from analysis.report.run import Analysed
@@ -15,7 +16,7 @@ _MOST_PAIRS = 3
 
 
 def warnings(run: Analysed) -> Iterator[str]:
-    found = sorted(confounds(run.study), key=lambda one: (one.share < 1, one.factor, -one.share))
+    found = sorted(confounds(run.study, outer_paths), key=lambda one: (one.share < 1, one.factor, -one.share))
     for (wholly, factor), group in itertools.groupby(found, key=lambda one: (one.share == 1, one.factor)):
         same, name = list(group), f"“{words.spaced(factor)}”"
         pairs = [f"“{one.first}” against “{one.second}”" for one in same[:_MOST_PAIRS]]

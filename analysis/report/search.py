@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from analysis.papers.results import GroupTest
 from analysis.report import search_plots, words
 from analysis.report.document import Behind, Column, Part, Row, Section, Table
 from analysis.report.headline import tests_table
 from analysis.report.run import Analysed
-from analysis.results import GroupTest
 
 ERROR_RATE = (
     "The published method takes every page as independent, though pages of one puppet or query are not. In "

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
+from analysis.papers.results import Bootstrap, TreeTest
 from analysis.report import tree_plots, words
 from analysis.report.document import Behind, Column, Part, Points, Row, Section, Table
 from analysis.report.run import AXES, Analysed
-from analysis.results import Bootstrap, TreeTest
 
 ERROR_RATE = (
     "The published method resamples pairs of trees as if they were independent, though each tree is in many pairs. "

@@ -30,7 +30,6 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
 ) -> None:
     """Simulate the power of the tests that an experiment's report will make, and the puppets that they need."""
-    from analysis.inference.declared import is_similarity
     from analysis.inference.power import WANTED, by_design
     from analysis.measures.puppets import Measures
     from fleet.experiment.arms import puppet_count
@@ -56,13 +55,13 @@ def command(
                 rows.append(_row(design, test, [truth], alpha, seed) | {"measure": test.measure, "tests": [test.name]})
         if not rows:
             raise UserError(
-                f"{pilot}: has no scores or node measures that vary between puppets at every level of "
+                f"{pilot}: has no measure that varies between puppets at every level of "
                 f"{' or '.join(dict.fromkeys(test.subject for test in tests))}; label its items, or state an --effect"
             )
     else:
         for alike in by_design(tests).values():
             alike = [test for test in alike if test in design.tests] or alike
-            of_means = not all(is_similarity(test.measure) for test in alike)
+            of_means = not all(design.shape.pairwise(test) for test in alike)
             truths = design.stated(alike[0], 1 if effect is None else effect) if of_means else []
             rows.append(_row(design, alike[0], truths, alpha, seed) | {"tests": [test.name for test in alike]})
     for row in rows:

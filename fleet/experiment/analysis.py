@@ -14,7 +14,9 @@ class PlannedTest(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
     measure: str
+    """The name of the measure."""
     kind: Literal["difference", "amplification", "equivalence", "change"] = "difference"
+    """Whether groups differ, show more than a standard, are alike within `margin`, or changed unequally."""
     factor: str | None = None
     """Alone, its levels are compared with each other."""
     level: str | None = None

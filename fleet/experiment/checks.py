@@ -13,6 +13,7 @@ from fleet.experiment.alerts import faults_of_alerts
 from fleet.experiment.arms import Arm, arm_count, arms_of, merged, puppet_count
 from fleet.experiment.bound import faults_of_bound
 from fleet.experiment.declared import faults_of_tests
+from fleet.experiment.measure_checks import faults_of_measures
 from fleet.experiment.model import MAX_AT_ONCE, MAX_PUPPETS, Experiment
 from fleet.experiment.phase_checks import RESERVED, faults_of_phases, idle_settings, near
 from fleet.experiment.phases import Phase
@@ -81,7 +82,7 @@ def _faults(experiment: Experiment, site: Site) -> Iterator[str]:
         yield from _twice(key, names)
     yield from faults_of_phases(experiment, site, arms)
     yield from faults_of_bound(experiment, arms)
-    yield from faults_of_tests(experiment)
+    yield from list(faults_of_measures(experiment, site)) or faults_of_tests(experiment)
     if experiment.address_service and not experiment.address_service.startswith("https://"):
         yield "address_service: must begin with https://"
     for key, action in (("search", "search"), ("tree", "node")):

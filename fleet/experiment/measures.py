@@ -1,13 +1,14 @@
 """The `[measures]` of an experiment: how each recorded page becomes a number."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from analysis.measures.definition import Reducer
 from fleet.base.section import Name, Pattern, Section
 from fleet.experiment.rules import Rule
 
-REDUCERS = ("share", "mean", "rank_weighted", "entropy", "rank_of", "overlap", "similarity")
+REDUCERS: tuple[Reducer, ...] = get_args(Reducer)
 
 
 def _as_list(written: Any) -> Any:
@@ -90,7 +91,7 @@ class Measure(Section):
         return self
 
     @property
-    def reducer(self) -> str:
+    def reducer(self) -> Reducer:
         return next(name for name in REDUCERS if getattr(self, name) is not None)
 
     @property

@@ -57,14 +57,18 @@ def _uses(name: str, experiment: Experiment, site: Site) -> Iterator[tuple[str, 
         whole = REFERENCE.fullmatch(written) if isinstance(written, str) else None
         return any(arm.get(whole[1]) == name for arm in arms) if whole else bool(written == name)
 
+    if by := experiment.analysis.join.get(name):
+        yield by, "item" if by == "item" else "text"
+    rules = [rule.where for rule in experiment.analysis.labels]
+    rules += [rule for each in experiment.measures.values() for rule in each.item_rules.values()]
     for _, part, _ in walk(experiment.phases):
         if isinstance(part, Phase):
             variables = (variable for variable, written in part.for_each.items() if names_it(written))
             yield from ((variable, _kind(variable, list(acts(part.steps)), site)) for variable in variables)
         elif part.choose:
-            rule = part.choose.where
-            fields = (field for field, each in rule.items() if names_it(each.among) or names_it(each.not_in))
-            yield from ((field, "item" if field == "item" else "text") for field in fields)
+            rules.append(part.choose.where)
+    fields = (field for rule in rules for field, each in rule.items() if names_it(each.among) or names_it(each.not_in))
+    yield from ((field, "item" if field == "item" else "text") for field in fields)
 
 
 def _kind(variable: str, steps: list[Act], site: Site) -> str:

@@ -42,7 +42,7 @@ class Condition(Section):
         """Lists must have been filled in. With `exact`, as for ids, letter case counts."""
         if value is None:
             return False
-        plain = str if exact else _plain
+        plain = str if exact else plain_form
         for name, compare in _BOUNDS.items():
             if (bound := getattr(self, name)) is not None and not (_is_number(value) and compare(value, bound)):
                 return False
@@ -79,5 +79,6 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _plain(value: Any) -> str:
+def plain_form(value: Any) -> str:
+    """Values that are equal for a rule have the same."""
     return f"{value:.15g}" if _is_number(value) else " ".join(str(value).casefold().split())

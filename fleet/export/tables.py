@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from fleet.files.whole import digest
 
 Format = Literal["csv", "parquet"]
 INDEX = "export.json"
+_ROWS_AT_ONCE = 50_000
 
 
 def export_run(run_folder: Path, out: Path, form: Format = "csv") -> list[Path]:
@@ -67,5 +68,12 @@ def _exported(out: Path) -> dict[str, str | None]:
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """An unknown value is an empty cell."""
-    columns = [column.astype(object).where(column.notna(), None).tolist() for _, column in frame.items()]
-    sheets.write_table(path, [str(name) for name in frame.columns], zip(*columns, strict=True))
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            part = frame.iloc[start : start + _ROWS_AT_ONCE]
+            yield from zip(
+                *(cells.astype(object).where(cells.notna(), None).tolist() for _, cells in part.items()), strict=True
+            )
+
+    sheets.write_table(path, [str(name) for name in frame.columns], rows())

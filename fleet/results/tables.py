@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,57 +11,47 @@ import pandas as pd
 
 from analysis.labelling.design import MINIMUM
 from analysis.labelling.weights import sizes_of
+from analysis.measures.definition import Measure
 from analysis.study import Study
 from fleet.enrichment.details import read_details
+from fleet.experiment.defined import measures_of, uses_codebook
+from fleet.experiment.treatment import treating
 from fleet.integrity.truth import read_truth
 from fleet.integrity.verify import verify
 from fleet.labels.book import Book
 from fleet.labels.quality import label_quality
-from fleet.page import Outcome
+from fleet.results.items import read_items
+from fleet.results.pages import read_choices, read_pages
+from fleet.results.rules import labels_by_rule, with_joined, with_rules
 from fleet.results.treatments import Treatment, treatments
-from fleet.store.journal import Journal
+from fleet.store import frames
 from fleet.store.manifest import Manifest
 from fleet.store.run import Run
-
-IN_STEP_S = 1.0
-"""A key request counts as in step when it left within this of its step's median."""
-
-_PAGES = """
-    SELECT step || '/' || puppet AS page, step, puppet, observation, outcome, reason, flags, day,
-        json_extract(steps.facts, '$.query') AS query, json_extract(steps.facts, '$.stance') AS stance,
-        json_extract(steps.facts, '$.sort') AS sort, json_extract(steps.facts, '$.moment') AS moment,
-        json_extract(steps.facts, '$.depth') AS depth, json_extract(results.facts, '$.video') AS video,
-        (SELECT min(sent_at) FROM requests r WHERE r.step = id AND r.puppet = tasks.puppet) AS sent_at, capture
-    FROM steps JOIN tasks ON step = id JOIN results USING (step, puppet) WHERE observation NOT NULL ORDER BY seq, puppet
-"""
-_NUMBERS = ("rating", "rating_count", "price", "views")
-_FIELDS = (*_NUMBERS, "channel", "channel_id", "views_exact")
-_ITEMS = """
-    SELECT step || '/' || puppet AS page, component, heading, position, rank, item, title, sponsored, kind, fields
-    FROM steps CROSS JOIN tasks ON tasks.step = id CROSS JOIN items USING (step, puppet)
-    WHERE observation NOT NULL AND seq >= {} AND seq < {} ORDER BY seq, puppet, component, position
-"""
-_STEPS_AT_ONCE = 100
 
 
 def load_study(folder: Path | str, verified: bool = False) -> Study:
     """`verified` adds the run's verification to its methods, for which every capture is read."""
     with Run(folder) as run:
         manifest, experiment, journal = run.manifest, run.experiment, run.journal
+        site, origin, puppets = manifest.site(), manifest.imported, _puppets(run)
+        baseline_days = experiment.search.baseline_days if experiment.search else 0
         with journal.snapshot():
-            pages, items = journal.frame(_PAGES), _items(journal)
-            events = journal.frame("SELECT * FROM events ORDER BY rowid")
-            site, origin = manifest.site(), manifest.imported
+            pages, variables = read_pages(journal, puppets, treating(experiment, site) if site else [], baseline_days)
+            choices, events = read_choices(journal), frames.events(journal)
+            items, by_table = with_joined(read_items(journal, choices), experiment, site)
             applied = pd.DataFrame(treatments(run, site) if site else [], columns=Treatment._fields)
-        pages = pages.astype({"stance": "Int64", "depth": "Int64", "sent_at": float})
-        pages["usable"] = pages["outcome"].isin([outcome.value for outcome in Outcome if outcome.usable])
-        pages["in_step"] = (pages["sent_at"] - pages.groupby("step")["sent_at"].transform("median")).abs() <= IN_STEP_S
+        items, pages = with_rules(items, pages, experiment, site)
+        measures = measures_of(experiment, site, imported=origin is not None)
         if origin:
             pages["in_step"] = pd.Series(pd.NA, index=pages.index, dtype="boolean")
         truth = read_truth(run, items["item"].unique()) if manifest.simulated else {}
         book = Book(run)
         tally = book.tally()
-        labels = [(item, *entry) for item, entry in tally.counted(truth.get("labels", {})).items()]
+        given = {item: (label, "rule") for item, label in labels_by_rule(items, experiment, site).items()}
+        given |= {item: (label, "table") for item, label in by_table.items()}
+        planted = truth.get("labels", {}) if uses_codebook(experiment, site) and not given else {}
+        known = tally.counted(planted) | {item: given[item] for item in given if item not in tally.disputed}
+        labels = [(item, *entry) for item, entry in (known | tally.by_people()).items()]
         if book.missing:
             events.loc[len(events)] = [time.time(), "labels_missing", None, None, book.missing]
         details = [asdict(detail) for detail in read_details(run.folder / "details.jsonl").values()]
@@ -75,17 +66,23 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
             top=experiment.search.top if experiment.search else experiment.tree.width if experiment.tree else 0,
             factors=_factors(manifest),
             codebook={each.code: (each.meaning, each.score) for each in experiment.codebook},
-            puppets=_puppets(run),
+            puppets=puppets,
             pages=pages,
             items=items,
             labels=pd.DataFrame(labels, columns=["item", "label", "source"]),
             details=pd.DataFrame(details, columns=["item", "title", "description", "views", "channel_id"]),
             treatments=applied,
             events=events,
+            measures=measures,
+            choices=choices,
+            variables=tuple(variables),
+            names=experiment.analysis.names,
+            undrawn=frozenset(experiment.bound),
+            amended_measures=_amended_measures(manifest, measures),
             adverts=experiment.analysis.adverts,
             declared_tests=declared,
             later_tests=later,
-            baseline_days=experiment.search.baseline_days if experiment.search else 0,
+            baseline_days=baseline_days,
             imported=origin is not None,
             unit=origin.unit if origin else "puppet",
             model_labels=tally.by_model(),
@@ -112,22 +109,12 @@ def _tests(manifest: Manifest) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     return (tuple(earlier[0] or ()), now) if earlier else (now, ())
 
 
-def _items(journal: Journal) -> pd.DataFrame:
-    """In parts, as a row takes several times the memory in Python's objects that it does in a frame."""
-    starts = range(0, journal.value("SELECT coalesce(max(seq), 0) FROM steps") + 1, _STEPS_AT_ONCE)
-    parts = [_typed(journal.frame(_ITEMS.format(start, start + _STEPS_AT_ONCE))) for start in starts]
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True).infer_objects()
-
-
-def _typed(items: pd.DataFrame) -> pd.DataFrame:
-    # Puppets mostly see the same items, so each distinct JSON text is read once.
-    which, texts = pd.factorize(items.pop("fields"))
-    rows = [tuple(map(json.loads(text).get, _FIELDS)) for text in texts.tolist()]
-    fields = pd.DataFrame(rows, columns=_FIELDS)
-    for column in _NUMBERS:
-        fields[column] = pd.to_numeric(fields[column], errors="coerce").astype(float)
-    fields = fields.astype({"views_exact": "boolean"}).iloc[which].reset_index(drop=True)
-    return items.astype({"rank": "Int64", "sponsored": bool}).join(fields)
+def _amended_measures(manifest: Manifest, measures: Sequence[Measure]) -> frozenset[str]:
+    keys = [key for each in manifest.amendments for key in each.changes]
+    changed = [
+        name for name in manifest.experiment.measures if any(key.startswith(f"measures.{name}.") for key in keys)
+    ]
+    return frozenset(each.name for each in measures for name in changed if f"{each.name}.".startswith(f"{name}."))
 
 
 def _puppets(run: Run) -> pd.DataFrame:
@@ -142,11 +129,6 @@ def _puppets(run: Run) -> pd.DataFrame:
 
 def _methods(run: Run) -> dict[str, Any]:
     manifest, journal = run.manifest, run.journal
-    sent = "SELECT action, count(*) FROM requests JOIN tasks USING (step, puppet) GROUP BY 1"
-    addresses = """
-        SELECT day, puppet, json_extract(results.facts, '$.address') AS address
-        FROM steps JOIN tasks ON step = id JOIN results USING (step, puppet) WHERE action = 'public_address'
-    """
     return {
         "run": manifest.id,
         "site": run.experiment.site_name,
@@ -154,15 +136,14 @@ def _methods(run: Run) -> dict[str, Any]:
         # Where secrets are kept and whom alerts go to is no part of the method.
         "experiment": json.loads(run.experiment.model_dump_json(exclude={"files", "alerts"})),
         "experiment_sha256": manifest.experiment_sha256,
-        "started": journal.value("SELECT min(began_at) FROM attempts"),
-        "ended": None if manifest.imported else journal.note("collected"),
+        "started": frames.started(journal),
+        "ended": None if manifest.imported else journal.notes.collected,
         "imported": manifest.imported and manifest.imported.model_dump(include={"file", "sha256", "unit"}),
         "speedup": manifest.speedup,
         "versions": manifest.versions,
         "pins": manifest.pins,
         "machines": journal.notes.of_all_waves("nodes"),
         "clocks": journal.notes.of_all_waves("clocks"),
-        "footprint": {row[0]: row[1] for row in journal.rows(sent)}
-        | {"requests": journal.value("SELECT coalesce(sum(requests), 0) FROM captures")},
-        "addresses": [dict(row) for row in journal.rows(addresses)],
+        "footprint": frames.footprint(journal),
+        "addresses": frames.addresses(journal),
     }

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.papers.measures import FOUNDING, TREES, founding
 from analysis.simulate import crossed
 from analysis.study import Study
 from fleet.experiment.model import PAPER_CODEBOOK
@@ -30,6 +31,7 @@ def _study(**given):
     tables = {name: _table(name, given.pop(name, [])) for name in COLUMNS}
     codebook = {entry.code: (entry.meaning, entry.score) for entry in PAPER_CODEBOOK}
     defaults = {"name": "test", "title": "", "protocol": "search", "simulated": True, "finished": True, "seed": 1}
+    defaults["measures"] = founding(TREES) if given.get("protocol") == "tree" else FOUNDING
     return Study(**defaults | {"top": 20, "factors": {}, "codebook": codebook} | tables | given)
 
 

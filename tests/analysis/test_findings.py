@@ -89,7 +89,7 @@ def test_holm_covers_the_declared_tests_only(tree_study):
     assert tests["views:seed"].p_adjusted == pytest.approx(2 * tests["views:seed"].p)
     assert (tests["views:seed"].exploratory, tests["entropy:seed"].exploratory) == (False, True)
     assert tests["entropy:seed"].p_adjusted >= tests["entropy:seed"].p
-    assert sum("emantics" in note for note in found.notes) == 2
+    assert sum("semantic" in note for note in found.notes) == 2
 
 
 def test_trees_show_the_seed_and_the_depth_but_no_breadth(trees):

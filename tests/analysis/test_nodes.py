@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.measures.nodes import node_measures
+from analysis.papers.trees import node_measures
 
 
 def measure(one_page, details=(), top=20, **columns):

@@ -8,10 +8,13 @@ from analysis.inference.declared import Declared, Shape
 from analysis.inference.power import Planned
 from analysis.inference.verdict import verdict
 from analysis.measures.puppets import Measures
+from analysis.papers.measures import FOUNDING, founding
 
 VIEWS = Declared("views", factor="seed")
-TREES = Planned(Shape(["node"], {"seed": ["niche", "main"]}, (), ()), (), blocks=5, replicates=4, most_replicates=12)
-PAIR = Planned(Shape(["search"], {"seed": ["a", "b"]}, (), ()), (), 1, 4, 100)
+TREES = Planned(
+    Shape(founding("trees"), {"seed": ["niche", "main"]}, (), ()), (), blocks=5, replicates=4, most_replicates=12
+)
+PAIR = Planned(Shape([each for each in FOUNDING if each.of == "search"], {"seed": ["a", "b"]}, (), ()), (), 1, 4, 100)
 
 
 def power(planned, test, effect, replicates=None):

@@ -4,7 +4,8 @@ import pytest
 
 from analysis.inference.design import Design
 from analysis.inference.similarity import compare_similarity, vector_similarities
-from analysis.measures.semantics import NoVectors, lemmas, load_model, node_vectors
+from analysis.measures.scores import top_items
+from analysis.measures.semantics import NoVectors, lemmas, load_model, page_vectors
 from analysis.results import Comparison
 
 
@@ -30,7 +31,7 @@ def test_real_nodes_on_one_topic_are_closer_than_nodes_on_different_topics(real,
         items=videos[["page", "item"]].assign(rank=1),
         details=videos[["item", "title", "description"]],
     )
-    vectors = node_vectors(study, word_vectors)
+    vectors = page_vectors(top_items(study), study.details, word_vectors)
     pages = pd.Series(list(vectors))
     topic, one = pd.factorize(pages.str.split("/").str[0])[0], np.zeros(len(pages), dtype=int)
     cosines = vector_similarities(pages, one, np.array(list(vectors.values()))).to_numpy()

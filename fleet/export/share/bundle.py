@@ -92,5 +92,5 @@ def _clean_table(frame: pd.DataFrame, cleaner: Cleaner) -> pd.DataFrame:
     for name, column in frame.items():
         texts = [value for value in column.unique() if isinstance(value, str)] if column.dtype.kind == "O" else []
         if changed := {text: clean for text in texts if (clean := cleaner.text(text)) != text}:
-            frame[name] = column.replace(changed)
+            frame[name] = column.astype(object).replace(changed)
     return frame

@@ -45,7 +45,7 @@ MEAN, DIFFERENCE = np.full(480, 1 / 480), np.tile([1, -1], 240) / 240
 
 def intervals(study, label=None):
     """The value and margin of the mean, and of the difference between the arms."""
-    found = estimate_pages(study, top_items(study), label)
+    found = estimate_pages(study, top_items(study), [label] if label else ())
     quantile = stats.t.ppf(0.975, found.df)
     return np.array(
         [

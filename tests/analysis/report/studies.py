@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from analysis.papers.measures import founding
 from analysis.study import Study
 from fleet.experiment.model import PAPER_CODEBOOK
 from tests.analysis.conftest import COLUMNS
@@ -39,7 +40,21 @@ def _study(protocol, factors, puppets, top, planted, **given):
     }
     codebook = {entry.code: (entry.meaning, entry.score) for entry in PAPER_CODEBOOK}
     title = f"An invented {protocol} audit"
-    return Study(protocol, title, protocol, True, True, 7, top, factors, codebook, puppets, **tables, methods=methods)
+    return Study(
+        protocol,
+        title,
+        protocol,
+        True,
+        True,
+        7,
+        top,
+        factors,
+        codebook,
+        puppets,
+        **tables,
+        methods=methods,
+        measures=founding("trees" if protocol == "tree" else "marketplace"),
+    )
 
 
 def _page(rng, puppet, step, observation, loss, **facts):

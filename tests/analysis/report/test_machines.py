@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from analysis.inference.placement import Confound, confounds
+from analysis.papers.trees import outer_paths
 from analysis.report import machines
 from analysis.report.run import Analysed
 from tests.analysis.report.studies import search_study, tree_study
@@ -51,7 +52,9 @@ def test_a_machine_of_its_own_is_part_of_a_puppets_noise():
 
 
 def test_a_machine_for_each_path_spoils_only_left_against_right():
-    assert list(confounds(placed(TREES, lambda puppet: [puppet.block]))) == [Confound("path", "left", "right", 1)]
+    assert list(confounds(placed(TREES, lambda puppet: [puppet.block]), outer_paths)) == [
+        Confound("path", "left", "right", 1)
+    ]
 
 
 def test_puppets_without_data_balance_nothing():

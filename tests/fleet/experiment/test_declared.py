@@ -35,7 +35,7 @@ def test_each_kind_can_be_declared(tmp_path):
         ('{ measure = "home", against = "nobody" }', "'nobody' is neither a control nor another level"),
         ('{ measure = "home", factor = "treatment", level = "x", against = "pro" }', "has no level 'x'"),
         ('{ measure = "home", kind = "equivalence", factor = "activity" }', "`margin` go together"),
-        ('{ measure = "home", kind = "change", factor = "activity" }', "set search.baseline_days"),
+        ('{ measure = "home", kind = "change", factor = "activity" }', "or on baseline_days"),
         ('{ measure = "home", kind = "amplification", label = "1", against = 10 }', "write 10% as 0.1"),
         ('{ measure = "home", label = "9", factor = "activity" }', "no class '9'"),
         ('{ measure = "home_lists", kind = "equivalence", factor = "activity", margin = 1 }', "a similarity has no"),

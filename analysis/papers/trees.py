@@ -1,23 +1,65 @@
 """Comparisons of trees: the published one between arms, and breadth and depth within each tree."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.frames import Floats, codes, numbers
+from analysis.frames import Floats, codes, numbers, truths, with_arms
 from analysis.inference.design import Design
 from analysis.inference.means import compare_means
+from analysis.inference.placement import Compared
 from analysis.inference.similarity import compare_similarity, vector_similarities
+from analysis.measures.puppets import Measures
 from analysis.papers.bootstrap import compare_trees
-from analysis.results import Comparison, TreeTest
+from analysis.papers.measures import FOUNDING, MARKETPLACE, TREES, has_measures_of
+from analysis.papers.results import TreeTest
+from analysis.results import Comparison
+from analysis.study import Study
 
 MEASURES = ("views", "entropy", "semantics")
 TREE = ["run", "arm", "replicate"]
 
-# All functions here take nodes with the columns of TREE, block, depth, views, entropy and semantics (a vector or null).
+
+def fits(study: Study) -> bool:
+    """An imported table has the measures of both papers, but no paths."""
+    return has_measures_of(TREES, study) and not has_measures_of(MARKETPLACE, study)
+
+
+def node_measures(study: Study, cut: Measures | None = None) -> pd.DataFrame:
+    """Every node with its puppet's arm and factors, its mean views and its entropy; NaN where unknown.
+
+    They are of whole lists or, with `cut`, as those measures have them: at equal length.
+    """
+    nodes, measures = truths(study.pages["observation"] == "node"), cut or Measures(study)
+    wanted = [replace(each, equal_length=bool(cut)) for each in FOUNDING if each.name in ("views", "entropy")]
+    values = {each.name: measures.work_out(each).values[nodes] for each in wanted}
+    return with_arms(study, study.pages[nodes]).assign(**values)
+
+
+def tree_nodes(run: int, nodes: pd.DataFrame, vectors: Mapping[str, Floats]) -> pd.DataFrame:
+    """What the tests take: the columns of TREE, block, depth, views, entropy and semantics (a vector or null)."""
+    semantics = pd.Series([vectors.get(page) for page in nodes["page"]], index=nodes.index, dtype=object)
+    return nodes[["arm", "replicate", "block", "depth", "views", "entropy"]].assign(run=run, semantics=semantics)
+
+
+def arms_in_order(study: Study) -> list[str]:
+    """In the order of the factors' levels, so that a difference has the sign of the headline's; controls last."""
+    places = {
+        name: study.puppets[name].map({level: i for i, level in enumerate(levels)})
+        for name, levels in study.factors.items()
+    }
+    return [str(arm) for arm in study.puppets.assign(**places).sort_values([*places, "arm"])["arm"].unique()]
+
+
+def outer_paths(puppets: pd.DataFrame) -> Iterator[Compared]:
+    """Left against right, for `confounds`. Other designs have no such blocks."""
+    sides = ["left", "right"]
+    if len(puppets := puppets[puppets["block"].isin(sides)]):
+        side = pd.Index(sides).get_indexer(pd.Index(puppets["block"]))
+        yield "path", sides, puppets, Design(side, codes(puppets, ["arm", "replicate"]))
 
 
 def published_arms(nodes: pd.DataFrame, arms: Sequence[str], resamples: int, seed: int) -> list[TreeTest]:
