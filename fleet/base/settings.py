@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from fleet.base.device import NamedDevice, Position, Size
 from fleet.base.section import Name, Section, Zone
 
 
@@ -15,9 +16,15 @@ class Settings(Section):
     consent: Literal["accept", "reject"] = "accept"
     """The answer to a cookie or consent page."""
     language: Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en-US"
+    """The language that the browser asks sites for."""
     timezone: Zone | None = None
     """The browser's time zone; the experiment's unless set."""
-    window: Annotated[str, Field(pattern=r"^[1-9]\d{2,3}x[1-9]\d{2,3}$")] = "1366x768"
+    window: Size = "1366x768"
+    """The width and height of the browser's window and screen, unless `device` has a screen."""
+    device: NamedDevice | None = None
+    """The device that the browser emulates: "linux" (no change), "windows", "mac", "phone", "tablet", or a table."""
+    position: Position | None = None
+    """Where the browser says that it is, to pages that ask. Without it they get no answer."""
     proxy: Name | None = None
     """The name of a group of upstream proxies in the file that `files.proxies` names."""
     activity: Name | None = None

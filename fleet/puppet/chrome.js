@@ -64,6 +64,21 @@ const calls = {
     await IOUtils.remove(personsSession);
   },
 
+  // As Responsive Design Mode does it. A window cannot be as narrow as a phone, and has toolbars.
+  async emulateScreen(size, pixelRatio, touchPoints) {
+    const browser = window.gBrowser.selectedBrowser;
+    if (pixelRatio) browser.browsingContext.overrideDPPX = pixelRatio;
+    if (!size) return;
+    const [width, height] = size;
+    browser.browsingContext.inRDMPane = true;
+    browser.browsingContext.setRDMPaneMaxTouchPoints(touchPoints);
+    for (const bound of ["", "min-", "max-"]) {
+      browser.style.setProperty(`${bound}width`, `${width}px`);
+      browser.style.setProperty(`${bound}height`, `${height}px`);
+    }
+    await window.promiseDocumentFlushed(() => {});
+  },
+
   async writeSession(path, url) {
     const entries = [{url, triggeringPrincipal_base64: '{"3":{}}'}];
     const session = {

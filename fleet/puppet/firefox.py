@@ -23,6 +23,7 @@ from fleet.base.settings import Settings
 from fleet.puppet.children import Family, await_end
 from fleet.puppet.chrome import run_privileged
 from fleet.puppet.config import PuppetConfig
+from fleet.puppet.emulation import TOUCH_POINTS
 from fleet.puppet.prefs import AUTOMATED, write_prefs
 from fleet.toolchain import program
 
@@ -79,6 +80,9 @@ class Firefox:
         authority = base64.b64encode(ssl.PEM_cert_to_DER_cert(self._config.ca)).decode()
         self.chrome("prepare", authority, str(self.cookie_jar), str(self.persons_session))
         run_privileged(self.driver, "activity.js", "watch")
+        if device := self._config.settings.device:
+            size = device.screen and list(map(int, device.screen.split("x")))
+            self.chrome("emulateScreen", size, device.pixel_ratio, TOUCH_POINTS * device.touch)
         capabilities = self.driver.capabilities
         self.versions = {
             "firefox": capabilities["browserVersion"],
@@ -114,7 +118,7 @@ class Firefox:
         write_prefs(self.profile, settings, self._config.proxy, AUTOMATED)
         drop_sessions(self.profile)
         port_file.unlink(missing_ok=True)
-        width, height = settings.window.split("x")
+        width, height = ((settings.device and settings.device.screen) or settings.window).split("x")
         self._process = self._family.start(
             [
                 program("firefox"),

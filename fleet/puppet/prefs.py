@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fleet.base.settings import Settings
+from fleet.puppet.emulation import device_prefs, position_prefs
 
 Prefs = Mapping[str, bool | int | str]
 
@@ -153,6 +154,8 @@ def write_prefs(profile: Path, settings: Settings, proxy: str, mode: Prefs) -> N
     }
     prefs = {**NO_OTHER_ROUTE, **NOTHING_UNSEEN, **NO_OWN_REQUESTS, **NOTHING_TYPED_IS_KEPT}
     prefs |= {**FRUGAL, **COMMON, **mode, **own}
+    prefs |= device_prefs(settings.device) if settings.device else {}
+    prefs |= position_prefs(settings.position) if settings.position else {}
     profile.mkdir(mode=0o700, parents=True, exist_ok=True)
     lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in prefs.items())
     (profile / "user.js").write_text("".join(lines))

@@ -27,6 +27,8 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+HANDHELD = {"iPad|Tablet": " a-touch a-tablet", "Mobi|Android": " a-touch a-mobile"}
+"""The real shop has other layouts for these. Only their mark is copied, so that a rehearsal fails as a study would."""
 PLACES = {"94040": "Mountain View", "94041": "Mountain View", "94043": "Mountain View", "10001": "New York"}
 
 
@@ -63,6 +65,7 @@ class Call:
     ranking: Ranking
     replay: Replay | None
     rng: random.Random
+    user_agent: str = ""
 
     @property
     def holder(self) -> Record:
@@ -87,6 +90,7 @@ class Call:
             "in_cart": sum(self.holder.cart.values()),
             "fault": self.visit.fault,
             "query": "",
+            "handheld": next((mark for sign, mark in HANDHELD.items() if re.search(sign, self.user_agent)), ""),
         }
         text = TEMPLATES.get_template(f"{template}.html").render(common | values)
         if kilobytes := int(self.ranking.effects.page_kb):

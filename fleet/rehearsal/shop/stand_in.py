@@ -113,9 +113,8 @@ class Shop(StandIn):
             return web.Response(status=404, text="The simulated shop has no such page.")
         visit.entry.update(entry_for(route.action, values))
         visitor = self._records.visitor(request.cookies.get("session-id", ""))
-        call = Call(
-            request.url.host or "", values, visit, visitor, self._records, self.ranking, self._replay, self._noise
-        )
+        host, agent = request.url.host or "", request.headers.get("User-Agent", "")
+        call = Call(host, values, visit, visitor, self._records, self.ranking, self._replay, self._noise, agent)
         response = self._answer(call, route, request.cookies)
         if request.cookies.get("session-id") != visitor.key:
             call.set_cookie(response, "session-id", visitor.key)

@@ -47,6 +47,7 @@ class Options(BaseModel):
     )
 
     marketplace: str = "amazon.com"
+    """Which shop, such as "amazon.de" or "amazon.co.jp"."""
     location: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9 -]{1,11}$")] | None = None
     """The postal code that is set as the place of delivery, and that every page should then show."""
     location_name: Annotated[str, Field(min_length=1, max_length=80)] | None = None

@@ -3,7 +3,7 @@
 from fleet.page import Outcome, Page, Shown
 from fleet.puppet.browser import Browser
 from fleet.sites.amazon.ids import linked_item
-from fleet.sites.amazon.pages import CUT_OFF, home, rows
+from fleet.sites.amazon.pages import CUT_OFF, MOBILE, home, rows
 
 # The page's own reports and its adverts go on for as long as it is open.
 _BACKGROUND = (r"//(unagi|fls|sars|aax)[\w-]*\.", r"\.amazon-adsystem\.com/", r"/rd/uedata|/1/(batch|events)/")
@@ -21,12 +21,12 @@ _FOOTER_FAILED = "return !!document.querySelector('#rhf-error')?.checkVisibility
 def may_grow(page: Page, kind: str) -> bool:
     """Whether a page that was asked for as `kind` can hold less than it will. Most say how much they hold."""
     if page.outcome is Outcome.UNKNOWN_LAYOUT:
-        return page.reason != CUT_OFF
+        return page.reason not in (CUT_OFF, MOBILE)
     if not page.outcome.usable or page.facts["kind"] != kind:
         return False
     if kind == "search":
         return page.outcome is Outcome.OK and (page.facts["stated"] is None or "fewer_than_stated" in page.flags)
-    return kind in ("home", "history") or bool(page.facts.get("more"))
+    return kind in ("home", "history", "product", "added") or bool(page.facts.get("more"))
 
 
 def wait_until_whole(browser: Browser, kind: str) -> None:

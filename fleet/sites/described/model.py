@@ -49,11 +49,15 @@ class Lists(Section):
     list: Css
     """Each match is one list."""
     heading: Picked | None = None
+    """The list's heading, within the list."""
     item: Css
     """A card, within a list."""
     id: Picked
+    """The item's id, within its card."""
     title: Picked | None = None
+    """The item's title, within its card."""
     fields: dict[Name, Picked] = {}
+    """Further values within a card, such as `price` or `rating`."""
     sponsored: Css | None = None
     """Matches an advert's card, or something in it."""
     empty: Picked | None = None
@@ -85,11 +89,17 @@ class Move(Section):
     """One of visit, click, type (with text), scroll and wait."""
 
     visit: Url | None = None
+    """A URL to load."""
     click: Css | None = None
+    """CSS for what is clicked."""
     type: Css | None = None
+    """CSS for the field into which `text` is typed."""
     text: str | None = None
+    """What is typed."""
     scroll: Css | None = None
+    """CSS for what is scrolled into view."""
     wait: Css | None = None
+    """CSS for what is waited for."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -102,6 +112,7 @@ class Move(Section):
 
 class Action(Section):
     moves: Annotated[tuple[Move, ...], Field(min_length=1, max_length=50)]
+    """What the puppet does, in order."""
     check: Css
     """What the page shows once the action has worked."""
     request: Pattern | None = None
@@ -110,16 +121,21 @@ class Action(Section):
 
 class Description(Section):
     name: Name
+    """What the report calls the site."""
     hosts: Annotated[tuple[Host, ...], Field(min_length=1)]
     """All that a browser may reach: "name", "name:port" or "*.name"."""
     search_url: Url
     """With {query}, and {sort} for the value of `sorts`."""
     home_url: Url | None = None
+    """The address of the home page."""
     item_url: Url | None = None
     """With {item}."""
     sorts: dict[Name, str] = {"featured": ""}
+    """Each order's name, and the site's word for it in `search_url`."""
     results: Lists
+    """How a page of search results is read."""
     home: HomeLists | None = None
+    """How the home page is read."""
     signs: dict[Literal["blocked", "consent", "signed_out", "unavailable", "server_error"], Picked] = {}
     """What marks a page as a wall or the like."""
     forbidden: tuple[Pattern, ...] = ()

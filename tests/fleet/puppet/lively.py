@@ -26,6 +26,7 @@ class Handler(SimpleHTTPRequestHandler):
         asked = dict(parse_qsl(address.query))
         self.server.seen.append(self.path)
         self.server.accepted = self.headers["Accept-Encoding"], self.headers["Available-Dictionary"]
+        self.server.agents[address.path] = self.headers["User-Agent"]
         ids = list(range(int(asked.get("from", 0)), int(asked.get("to", 0))))
         with suppress(OSError):
             if page := self.server.pages.get(address.path):
@@ -63,6 +64,7 @@ def lively_site(folder):
     authority.issue_cert("lively.test").configure_cert(context)
     with ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: Handler(*args, directory=folder)) as server:
         server.pages, server.seen, server.closing = {}, [], threading.Event()
+        server.agents = {}
         server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         server.authority = authority.cert_pem.bytes().decode()
         server.host = f"lively.test:{server.server_port}"

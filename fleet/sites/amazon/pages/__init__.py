@@ -25,6 +25,7 @@ _KINDS: tuple[tuple[str, str, Callable[[Node], Page]], ...] = (
 )
 
 CUT_OFF = "cut_off"
+MOBILE = "mobile_layout"
 _WITHOUT_LISTS = ("sign_in", "added")
 
 # The HTML parser's time grows with the square of the depth: minutes for 100,000 levels. Real pages have under 100.
@@ -44,15 +45,21 @@ def parse(body: bytes) -> Page:
     for kind, mark, read in _KINDS:
         if root.css_first(mark):
             try:
-                whole = kind in _WITHOUT_LISTS or _is_whole(root, body)
-                page = read(root) if whole else Page(Outcome.UNKNOWN_LAYOUT, CUT_OFF)
+                doubt = MOBILE if _is_mobile(root) else None if _is_whole(root, body) else CUT_OFF
+                page = Page(Outcome.UNKNOWN_LAYOUT, doubt) if doubt and kind not in _WITHOUT_LISTS else read(root)
+                page = replace(page, lists=()) if doubt else page
             except UnknownLayout as error:
                 page = Page(Outcome.UNKNOWN_LAYOUT, str(error))
             return replace(page, facts={"kind": kind, **visitor, **page.facts})
     # A banner over a shop page hides nothing from the parser, so only one that stands alone is an outcome.
     if visitor["consent_banner"] and not root.css_first("[data-asin]"):
         return Page(Outcome.CONSENT, "cookie_banner", facts={"kind": "consent", **visitor})
-    return Page(Outcome.UNKNOWN_LAYOUT, "unknown_page", facts={"kind": None, **visitor})
+    return Page(Outcome.UNKNOWN_LAYOUT, MOBILE if _is_mobile(root) else "unknown_page", facts={"kind": None, **visitor})
+
+
+def _is_mobile(root: Node) -> bool:
+    """The layouts for phones and tablets share many marks with the desktop's, but no rule here was made for them."""
+    return not {"a-mobile", "a-tablet"}.isdisjoint((attribute(root, "class") or "").split())
 
 
 def _is_whole(root: Node, body: bytes) -> bool:

@@ -166,3 +166,12 @@ def test_another_country_is_recorded_and_flagged(saved):
 def test_a_page_with_no_organic_result_ends_the_list(saved):
     page = search(saved, ["search_com_list_organic_2026", "search_com_past_last_page_2026"], top=20)
     assert (page.outcome, sum(item.ranked for item in page.lists[0].items)) == ("ok", 16)
+
+
+def test_a_layout_for_tablets_or_phones_is_never_read(real):
+    def page(name):
+        return gzip.decompress((real / f"amazon/pages/{name}.html.gz").read_bytes())
+
+    phones = page("search_com_list_organic_2026").replace(b'class="a-no-js', b'class="a-no-js a-touch a-mobile', 1)
+    for read in map(Amazon().parse, (page("home_com_degraded_2025"), phones)):
+        assert (read.outcome, read.reason, read.lists) == ("unknown_layout", "mobile_layout", ())
