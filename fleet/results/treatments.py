@@ -1,56 +1,90 @@
-"""Whether each activity took effect, from the carts, lists and histories that the site showed before and after."""
+"""Whether each action on an item took effect, from the carts, lists and histories shown before and after it."""
 
-import json
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fleet.page import Outcome
 from fleet.sites import Activity, Site
 from fleet.store.run import Run
+from fleet.store.treatments import Done, quantities_held, tasks_of
 
-_TASKS = """
-    SELECT day, step, puppet, action, args, outcome, reason, flags, json_extract(steps.facts, '$.check') AS moment
-    FROM steps JOIN tasks ON step = id JOIN results USING (step, puppet) WHERE day > 0 AND observation IS NULL
-    ORDER BY seq, puppet
-"""
-_PLANNED_CHECKS = """
-    SELECT DISTINCT action FROM steps JOIN tasks ON step = id WHERE json_extract(steps.facts, '$.check') = 'after'
-"""
+_LIKELIEST_FIRST = ("applied", "unconfirmed", "not_applied")
 
 
 class Treatment(NamedTuple):
     day: int
     puppet: str
     action: str
-    item: str
+    item: str | None
     result: str
 
 
-def treatments(run: Run, site: Site) -> Iterator[Treatment]:
-    """One row for each page of a treatment that was opened or watched, and for each add."""
-    rows = run.journal.rows(_TASKS)
-    held: dict[tuple[int, str, str, str], Counter[str]] = {}
-    for row in rows:
-        if not row["moment"] or not Outcome(row["outcome"]).usable or "unconfirmed" in row["flags"].split(","):
-            continue
-        counts = held[row["day"], row["puppet"], row["action"], row["moment"]] = Counter()
-        for item, fields in run.journal.rows(
-            "SELECT item, fields FROM items WHERE step = ? AND puppet = ? AND rank NOT NULL", row["step"], row["puppet"]
-        ):
-            counts[item] += json.loads(fields).get("quantity") or 1
-    # A study with no arm that only browses never looks at the history.
-    planned = {action for (action,) in run.journal.rows(_PLANNED_CHECKS)}
-    checked = {each.action or "open_item": each for each in site.activities.values() if each.check in planned}
-    for row in rows:
-        args = json.loads(row["args"])
-        if item := args.get("item") or args.get("video"):
-            result = by_outcome(Outcome(row["outcome"]), row["reason"], row["flags"].split(","))
-            if activity := checked.get(row["action"]):
-                seen = (held.get((row["day"], row["puppet"], activity.check or "", m)) for m in ("before", "after"))
-                before, after = (None if counts is None else counts[item] for counts in seen)
-                result = confirm(activity, before, after) if activity.action else confirm_view(result, before, after)
-            yield Treatment(row["day"], row["puppet"], row["action"], item, result)
+@dataclass(slots=True)
+class _Window:
+    """From one puppet's look at a confirming page to its next. A page that was not seen holds None.
+
+    `tries` has the places in the table of each action on each item.
+    """
+
+    before: Counter[str] | None
+    after: Counter[str] | None = None
+    tries: dict[tuple[str, str], list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+def treatments(run: Run, site: Site) -> list[Treatment]:
+    """One row for each time that an item was opened, watched or added, or was to be. `item` is None if the list to
+    choose it from was lost. There is no row where nothing fitted a choice, as the design then asks for nothing."""
+    actions, held = site.actions, quantities_held(run.journal)
+    on_items = {name: action.item for name, action in actions.items() if action.item}
+    checks = {action.confirmed_by for action in actions.values() if action.confirmed_by}
+    rows: list[Treatment] = []
+    windows: list[_Window] = []
+    current: dict[tuple[str, str | None], _Window] = {}
+    for task in tasks_of(run.journal, {*on_items, *checks}):
+        if moment := task.facts.get("check"):
+            seen = task.outcome and task.outcome.usable and "unconfirmed" not in task.flags
+            counts = held[task.step, task.puppet] if seen else None
+            if moment == "before":
+                windows.append(_Window(counts))
+                current[task.puppet, task.action] = windows[-1]
+            elif window := current.pop((task.puppet, task.action), None):
+                window.after = counts
+        elif task.outcome not in (None, Outcome.SKIPPED) and task.action in on_items and _treats(task):
+            item = _item(task, on_items[task.action])
+            if item and (window := current.get((task.puppet, actions[task.action].confirmed_by))):
+                window.tries[task.action, item].append(len(rows))
+            result = by_outcome(task.outcome, task.reason, task.flags)
+            rows.append(Treatment(task.day, task.puppet, task.action, item, result))
+    adds = {activity.action: activity for activity in site.activities.values()}
+    for window in windows:
+        for (action, item), places in window.tries.items():
+            places.sort(key=lambda place: _LIKELIEST_FIRST.index(rows[place].result))
+            results = _confirmed(adds.get(action), [rows[place].result for place in places], window, item)
+            for place, result in zip(places, results, strict=True):
+                rows[place] = rows[place]._replace(result=result)
+    return rows
+
+
+def _treats(task: Done) -> bool:
+    """The nodes of a `[tree]` are its results, and no treatment. They alone are recorded outside any phase."""
+    return not task.observation or "phase" in task.facts
+
+
+def _item(task: Done, argument: str) -> str | None:
+    """A site that finds the chosen item unavailable may take a spare, which its page then names."""
+    if task.chosen and task.outcome and task.outcome.usable:
+        return str(task.read.get(argument) or task.read.get("video") or task.chosen)
+    return task.chosen or task.args.get(argument)
+
+
+def _confirmed(activity: Activity | None, seemed: Sequence[str], window: _Window, item: str) -> Iterator[str]:
+    """Several tries at one item share what was gained, so each is judged as if those before it had worked."""
+    before, after = (None if counts is None else counts[item] for counts in (window.before, window.after))
+    for earlier, result in enumerate(seemed):
+        start = None if before is None else before + earlier
+        yield confirm(activity, start, after) if activity else confirm_view(result, start, after)
 
 
 def confirm_view(opened: str, before: int | None, after: int | None) -> str:

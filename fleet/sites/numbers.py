@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from babel.numbers import is_currency
+
 from fleet.sites import cldr
 from fleet.sites.nouns import NOUN, language_of
 
@@ -19,6 +21,7 @@ _NO_COUNT = re.compile(r"(no|keine|aucune|nessuna|nenhuma|sin|geen|brak|ingen|in
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*")
 _GROUPED = re.compile(r"\d+|(?!0)\d{1,3}([.,' ’])(?:\d{2,3}\1)*\d{3}")
 _FRACTION = re.compile(r"(.+)([.,])(\d{1,2})")
+_MONEY_WORDS = ("kr", "zł", "kč", "ft", "lei", "лв", "руб", "грн", "fr", "rs", "rp", "rm", "tl", "円", "元", "원")
 _NO_DIGIT = re.compile(r"\D")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space between a unit and the next word.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
@@ -55,6 +58,20 @@ def parse_price(text: str | None) -> float | None:
     number = _NUMBER.search(_plain(text))
     value = _decimal(number[0]) if number else None
     return None if value is None else float(value)
+
+
+def parse_currency(text: str | None) -> str | None:
+    """The sign or code beside the first amount, as it is printed: "$", "CA$", "EUR" or "zł"."""
+    text = " ".join((text or "").split())
+    if not (number := _NUMBER.search(text)):
+        return None
+    beside = (*text[: number.start()].split()[-1:], *text[number.end() :].lstrip(".,-–").split()[:1])
+    found = (word[0] for each in beside if (word := re.search(r"[^\d\s.,:;()*/]+(?!.*:)", each)))
+    return next((word for word in found if _is_currency(word)), None)
+
+
+def _is_currency(word: str) -> bool:
+    return word.lower() in _MONEY_WORDS or is_currency(word) or "Sc" in map(unicodedata.category, word)
 
 
 def parse_rating(text: str | None, out_of: int = 5) -> float | None:

@@ -22,7 +22,8 @@ def add_to_cart(call: Call) -> web.Response:
 
 
 def added_to_cart(call: Call) -> web.Response:
-    return call.page("added", products=call.products([call.values.get("newItems", "")]))
+    products = call.products([call.values.get("newItems", "")])
+    return call.page("added", products=products, related=call.ranking.related(products[0]) if products else [])
 
 
 def cart(call: Call) -> web.Response:

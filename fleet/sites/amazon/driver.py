@@ -36,9 +36,9 @@ def act(browser: Browser, task: Task, settings: Settings) -> None:
         case "home":
             visit.open("/", "home")
         case "open_item":
-            visit.open(f"/dp/{task.args['item']}")
+            visit.open(f"/dp/{task.args['item']}", "product" if task.observation else None)
         case "add_to_cart":
-            add_to_cart(visit, task.args["item"])
+            add_to_cart(visit, task.args["item"], recorded=bool(task.observation))
         case "add_to_list":
             add_to_list(visit, task.args["item"])
         case "view_cart" | "view_list" | "view_history":
@@ -64,7 +64,7 @@ def search(visit: Visit, args: Mapping[str, Any]) -> None:
         path = "/s?" + urlsplit(pages[-1].facts["next"]).query
 
 
-def add_to_cart(visit: Visit, item: str) -> None:
+def add_to_cart(visit: Visit, item: str, recorded: bool) -> None:
     browser = visit.browser
     _require_open(visit, item)
     # Where a subscription is chosen by default, the same button would start one.
@@ -80,7 +80,9 @@ def add_to_cart(visit: Visit, item: str) -> None:
         browser.click(_NO_WARRANTY)
         seen = browser.wait_for(_IN_CART, _STOPPED, timeout_s=visit.patience_s)
     browser.note(confirmed=seen == _IN_CART)
-    visit.keep()
+    if recorded:
+        browser.until(lambda: browser.script("return document.readyState == 'complete'"), visit.patience_s)
+    visit.keep("added" if recorded else None)
 
 
 def add_to_list(visit: Visit, item: str) -> None:

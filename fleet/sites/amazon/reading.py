@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from fleet.base.settings import Settings
 from fleet.base.task import Task
-from fleet.page import Outcome, Page
+from fleet.page import Item, ItemList, Outcome, Page
 from fleet.sites.amazon import results
 from fleet.sites.amazon.options import Options
 from fleet.sites.amazon.pages import parse
@@ -25,6 +25,7 @@ KIND_ASKED_FOR = {
 }
 _SETUP = ("first_visit", "sign_in", "set_location")
 _ADDS = ("add_to_cart", "add_to_list")
+OPENED = "opened"
 _NOTED = ("consent", "confirmed", "footer_pending")
 
 
@@ -37,12 +38,25 @@ def read(task: Task, settings: Settings, evidence: Evidence) -> Page:
     if page.reason in (HOLD, HISTORY_OFF):
         # Signing in again mends neither, and all that the puppet did from here on would count for nothing.
         page = replace(page, outcome=Outcome.BLOCKED)
+    if task.action in ("open_item", "add_to_cart") and task.observation and page.outcome.usable:
+        page = _as_data(page, task)
     if task.action == "home":
         page = with_history(page, task.args.get("viewed", ()))
         page = page.flagged("footer_pending") if evidence.notes.get("footer_pending") else page
     if task.action == "view_history" and page.outcome is Outcome.EMPTY and not settings.signed_in:
         page = page.flagged("unconfirmed")  # The site may keep a history that it does not show to a mere visitor.
     return replace(page, facts={**page.facts, **{key: evidence.notes[key] for key in _NOTED if key in evidence.notes}})
+
+
+def _as_data(page: Page, task: Task) -> Page:
+    """A recorded page must show its rows, where one that is only passed through need not."""
+    if "from_traffic" in page.flags:
+        return replace(page, outcome=Outcome.FAILED, reason="rows_not_rendered")
+    if task.action == "add_to_cart":
+        # The shop may answer in a panel over the product's page, whose rows say nothing of the add.
+        return page if page.lists else replace(page, outcome=Outcome.UNKNOWN_LAYOUT, reason="no_rows_after_adding")
+    own = Item(page.facts["item"], page.facts["title"], kind=OPENED, fields=page.facts["offer"])
+    return replace(page, lists=(*page.lists, ItemList(None, (own,))))
 
 
 def _with_traffic(rendered: Page, task: Task, settings: Settings, evidence: Evidence) -> Page:
@@ -106,7 +120,9 @@ def _as_asked(task: Task, page: Page, notes: Mapping[str, Any]) -> Page:
     readable = page.outcome.usable or page.outcome is Outcome.UNKNOWN_LAYOUT
     if task.action in _ADDS and readable:
         done = Page(Outcome.OK) if notes.get("clicked") else Page(Outcome.FAILED, "not_clicked")
-        shown = {"recommended": page.facts["recommended"]} if page.facts.get("recommended") else {}
+        if task.observation and page.facts.get("kind") == "added":
+            done = replace(done, lists=page.lists, flags=page.flags)
+        shown = {key: page.facts[key] for key in ("recommended", *["unread"] * bool(done.flags)) if page.facts.get(key)}
         return replace(done, facts={"item": task.args["item"], "signed_in": page.facts.get("signed_in"), **shown})
     if task.action in _SETUP and readable and page.facts.get("signed_in") is not None:
         # Setting up needs only the navigation bar, which even the cut-down home page has.

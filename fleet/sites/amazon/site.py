@@ -8,18 +8,13 @@ from fleet.base.task import Task
 from fleet.page import Page
 from fleet.sites.actions import Action
 from fleet.sites.amazon import autocomplete, ids, pages, reading, urls
+from fleet.sites.amazon.actions import ACTIONS, ACTIVITIES, ITEM_FIELDS
 from fleet.sites.amazon.identities import TOKEN_NAMES, identities
 from fleet.sites.amazon.options import Options
-from fleet.sites.base import Activity, Evidence, KeyRequest, Scope, Site
+from fleet.sites.base import Evidence, KeyRequest, Scope, Site
 
 if TYPE_CHECKING:
     from fleet.puppet.browser import Browser
-
-ACTIVITIES = {
-    "browse": Activity(check="view_history"),
-    "wishlist": Activity("add_to_list", check="view_list"),
-    "cart": Activity("add_to_cart", check="view_cart", repeatable=True),
-}
 
 
 class Amazon(Site):
@@ -30,10 +25,11 @@ class Amazon(Site):
     baseline = ("view_cart", "view_list", "view_history")
     signs_in_itself = True
     token_names = TOKEN_NAMES
+    item_fields = ITEM_FIELDS
 
     @property
     def actions(self) -> dict[str, Action]:
-        return self.search_actions()
+        return ACTIONS
 
     def scope(self, settings: Settings) -> Scope:
         return urls.scope(Options.of(settings))

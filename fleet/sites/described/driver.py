@@ -1,6 +1,6 @@
 """What a puppet does on a described site."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -8,8 +8,9 @@ import pyotp
 
 from fleet.base.task import Task
 from fleet.page import Page, Shown
-from fleet.sites.described.model import PLACEHOLDER, Action, Description, Lists, Move
+from fleet.sites.described.model import PLACEHOLDER, Description, Lists, Move
 from fleet.sites.described.parse import glance, parse
+from fleet.sites.described.picks import selector
 
 if TYPE_CHECKING:
     from fleet.puppet.browser import Browser
@@ -30,26 +31,29 @@ class Driver:
         self._untouched: tuple[str, float] | None = None
         """The item, and the document, that the last task opened."""
 
-    def act(self, browser: "Browser", task: Task) -> None:
+    def act(self, browser: "Browser", task: Task, consent: str) -> None:
         site, untouched, self._untouched = self._site, self._untouched, None
         if task.action == "search":
             self._search(browser, task)
-        elif task.action == "home" and site.home and site.home_url:
-            self._load(browser, site.home_url, site.home, site.home.length, set())
+            return
+        if task.action == "home" and site.home_url:
+            _visit(browser, site.home_url)
         elif task.action == "open_item":
             self._open(browser, task.args["item"])
             document = browser.script(SOUND_DOCUMENT)
             self._untouched = document and (task.args["item"], document)
-        elif task.action in site.activities:
-            action = site.actions[task.action]
-            if untouched != (task.args["item"], browser.script(SOUND_DOCUMENT)):
-                self._open(browser, task.args["item"])
-            _perform(browser, action, task, may_be_done=False)
         else:
             action = site.actions[task.action]
-            if not action.moves[0].visit and not browser.script(SOUND_DOCUMENT):
+            moves = [move for move in action.moves if move.consent in (None, consent)]
+            if site.is_on_item(task.action):
+                if untouched != (task.args["item"], browser.script(SOUND_DOCUMENT)):
+                    self._open(browser, task.args["item"])
+            elif not (moves and moves[0].visit) and not browser.script(SOUND_DOCUMENT):
                 browser.get(site.home_url or urljoin(site.search_url, "/"))
-            _perform(browser, action, task, may_be_done=True)
+            if not _perform(browser, moves, action.check, task, may_be_done=task.action not in site.activities):
+                return
+        if shape := site.shape_read_by(task):
+            self._await(browser, shape, shape.wanted(task), set())
 
     def _open(self, browser: "Browser", item: str) -> None:
         _visit(browser, address(self._site.item_url or "", {"item": item}, keep="/"))
@@ -59,7 +63,8 @@ class Driver:
         url = address(site.search_url, {"query": task.args["query"], "sort": site.sorts[task.args["sort"]]})
         seen: set[str] = set()
         for _ in range(MAX_PAGES):
-            page = self._load(browser, url, site.results, top - len(seen), seen)
+            _visit(browser, url)
+            page = self._await(browser, site.results, top - len(seen), seen)
             found = {item.id for item in page.ranked}
             repeats = found and found <= seen
             seen |= found
@@ -69,7 +74,7 @@ class Driver:
             if urlsplit(url).scheme not in ("http", "https"):
                 return
 
-    def _load(self, browser: "Browser", url: str, shape: Lists, wanted: int, seen: set[str]) -> Page:
+    def _await(self, browser: "Browser", shape: Lists, wanted: int, seen: set[str]) -> Page:
         def look() -> Shown:
             ids = glance(self._site, browser.html(), shape)
             if ids is None:
@@ -79,7 +84,6 @@ class Driver:
             loading = len(new) < wanted and shape.loading and browser.find(shape.loading)
             return Shown(new, bool(shape.end and browser.find(shape.end)), bool(loading))
 
-        _visit(browser, url)
         cards = f":is({shape.list}) :is({shape.item})"
         browser.wait_for_list(look, wanted, scroll=cards, more=shape.more, background=self._site.background)
         return parse(self._site, browser.documents[-1], [shape], wanted, seen)
@@ -91,32 +95,34 @@ def _visit(browser: "Browser", url: str) -> None:
     browser.note(visited=[*browser.notes.get("visited", ()), browser.url.partition("#")[0]])
 
 
-def _perform(browser: "Browser", action: Action, task: Task, *, may_be_done: bool) -> None:
+def _perform(browser: "Browser", moves: Sequence[Move], check: str, task: Task, *, may_be_done: bool) -> bool:
+    """Whether the page then shows what `check` asks for."""
     from fleet.puppet.browser import ActionFailed
 
-    for move in action.moves:
-        css = move.click or move.type or move.scroll or move.wait
+    check = selector(check, task.args)
+    for move in moves:
+        css = selector(move.css or "", task.args)
         if css and not browser.wait_for(css, timeout_s=WAIT_S):
             # Only now, since a check may also hold while a banner still waits for its click.
-            if may_be_done and browser.find(action.check):
+            if may_be_done and browser.find(check):
                 browser.note(already_done=True)
-                return
-            raise ActionFailed(f"not_found: {css}")
-        _move(browser, move, task)
-    browser.wait_for(action.check, timeout_s=WAIT_S)
+                return True
+            raise ActionFailed(f"not_found: {move.css}")
+        _move(browser, move, css, task)
+    return bool(browser.wait_for(check, timeout_s=WAIT_S))
 
 
-def _move(browser: "Browser", move: Move, task: Task) -> None:
+def _move(browser: "Browser", move: Move, css: str, task: Task) -> None:
     secret = browser.secrets.get("otp_secret")
     values = {**task.args, **browser.secrets, "otp": pyotp.TOTP(secret).now() if secret else ""}
     if move.visit:
         browser.get(address(move.visit, values, keep="/"))
     elif move.click:
-        browser.click(move.click)
+        browser.click(css)
     elif move.type:
-        browser.type(move.type, PLACEHOLDER.sub(lambda name: values.get(name[1], ""), move.text or ""))
+        browser.type(css, PLACEHOLDER.sub(lambda name: values.get(name[1], ""), move.text or ""))
     elif move.scroll:
-        browser.script("arguments[0].scrollIntoView()", browser.find(move.scroll))
+        browser.script("arguments[0].scrollIntoView()", browser.find(css))
 
 
 def address(template: str, values: Mapping[str, str], keep: str = "") -> str:

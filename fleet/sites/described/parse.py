@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from fleet.page import BLANK, Item, ItemList, Outcome, Page, list_flags, without_repeats
 from fleet.sites.described.model import Description, Lists
-from fleet.sites.described.picks import text, value
+from fleet.sites.described.picks import fields, text
 from fleet.sites.described.unread import find_unread, name_of
 
 _CONTAINER = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|main|section|article|nav|a)[\s>]")
@@ -129,6 +129,7 @@ def _sponsored(card: LexborNode, shape: Lists) -> bool:
 
 
 def _item(card: LexborNode, shape: Lists) -> Item:
-    fields = {name: value(card, pick) for name, pick in shape.fields.items()}
     item = text(card, shape.id) or ""
-    return Item(item, text(card, shape.title), _sponsored(card, shape), None if item else BLANK, fields)
+    return Item(
+        item, text(card, shape.title), _sponsored(card, shape), None if item else BLANK, fields(card, shape.fields)
+    )

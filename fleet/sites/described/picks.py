@@ -1,12 +1,13 @@
 """The values that a description's picks find in a page. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from fleet.sites.described.model import Pick
-from fleet.sites.numbers import parse_count, parse_price, parse_rating
+from fleet.sites.described.model import PLACEHOLDER, Pick
+from fleet.sites.numbers import parse_count, parse_currency, parse_price, parse_rating
 
 
 def texts(scope: LexborNode, pick: Pick) -> Iterator[str]:
@@ -22,6 +23,20 @@ def text(scope: LexborNode, pick: Pick | None) -> str | None:
     return next(texts(scope, pick), None) if pick else None
 
 
+def fields(card: LexborNode, picks: Mapping[str, Pick]) -> dict[str, str | float | None]:
+    """Unless the description reads a `currency` itself, it is that of the first price."""
+    found = {name: value(card, pick) for name, pick in picks.items()}
+    if price := price_among(picks):
+        # The pattern that cuts the amount out may leave its sign behind.
+        written = (text(card, each) for each in (price, price.model_copy(update={"pattern": None})))
+        found.setdefault("currency", next(filter(None, map(parse_currency, written)), None))
+    return found
+
+
+def price_among(picks: Mapping[str, Pick]) -> Pick | None:
+    return next((pick for pick in picks.values() if pick.number == "price"), None)
+
+
 def value(scope: LexborNode, pick: Pick) -> str | float | None:
     written = text(scope, pick)
     if pick.number == "count":
@@ -30,3 +45,12 @@ def value(scope: LexborNode, pick: Pick) -> str | float | None:
     if pick.number == "price":
         return parse_price(written)
     return parse_rating(written) if pick.number == "rating" else written
+
+
+def selector(template: str, values: Mapping[str, Any]) -> str:
+    """Whatever a value holds, it is text in the selector, inside quotes or out."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return "".join(sign if sign.isalpha() else f"\\{ord(sign):x} " for sign in str(values[found[1]]))
+
+    return PLACEHOLDER.sub(escaped, template)

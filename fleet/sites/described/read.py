@@ -8,6 +8,7 @@ from fleet.page import ALREADY_DONE, ItemList, Outcome, Page, list_flags, withou
 from fleet.sites.base import Evidence, Response
 from fleet.sites.described.model import Description
 from fleet.sites.described.parse import is_cut_off, parse, shows
+from fleet.sites.described.picks import selector
 
 _BY_STATUS = {401: Outcome.SIGNED_OUT, 403: Outcome.BLOCKED, 404: Outcome.UNAVAILABLE, 429: Outcome.SERVER_ERROR}
 
@@ -19,12 +20,12 @@ def read(site: Description, task: Task, evidence: Evidence) -> Page:
         return _refusal(answers) or Page(Outcome.MISSED, "no_page")
     if task.action == "search":
         page = _search(site, task, bodies)
-    elif task.action == "home" and site.home:
-        page = parse(site, bodies[-1], [site.home], site.home.length)
+    elif shape := site.shape_read_by(task):
+        page = parse(site, bodies[-1], [shape], shape.wanted(task))
     else:
         page = parse(site, bodies[-1], [])
-    if (action := site.actions.get(task.action)) and page.outcome.usable:
-        if not shows(bodies[-1], action.check):
+    if (action := site.actions.get(task.action)) and (page.outcome.usable or page.reason == "no_items"):
+        if not shows(bodies[-1], selector(action.check, task.args)):
             page = Page(Outcome.FAILED, "check_not_met")
         elif evidence.notes.get("already_done"):
             page = page.flagged(ALREADY_DONE)

@@ -8,10 +8,12 @@ from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.page import Page
 from fleet.sites.actions import Action
-from fleet.sites.base import Activity, Evidence, KeyRequest, Scope, Site
+from fleet.sites.base import Evidence, KeyRequest, Scope, Site
+from fleet.sites.described.actions import actions_of, activities_of
 from fleet.sites.described.driver import Driver, address
 from fleet.sites.described.model import PLACEHOLDER, Description
 from fleet.sites.described.parse import parse
+from fleet.sites.described.picks import price_among
 from fleet.sites.described.read import read
 
 if TYPE_CHECKING:
@@ -19,19 +21,21 @@ if TYPE_CHECKING:
 
 
 class DescribedSite(Site):
-    settings = ()
-
     def __init__(self, description: Description) -> None:
         self._site, self._driver = description, Driver(description)
         self.name, self.sorts = description.name, tuple(description.sorts)
         self.has_home = description.home is not None
         self.signs_in_itself = "sign_in" in description.actions
-        described = {name: Activity(name) for name in description.activities}
-        self.activities = {"browse": Activity(), **described} if description.item_url else {}
+        self.activities, self._actions = activities_of(description), actions_of(description)
+        set_up = (action for name, action in description.actions.items() if name not in description.activities)
+        self.settings = ("consent",) * any(action.uses_consent for action in set_up)
+        picks = [shape.fields for shape in description.shapes]
+        names = [name for each in picks for name in each] + ["currency"] * any(map(price_among, picks))
+        self.item_fields = tuple(dict.fromkeys(names)) or ("title",)  # With none, a rule could name any field.
 
     @property
     def actions(self) -> dict[str, Action]:
-        return self.search_actions()
+        return self._actions
 
     def scope(self, settings: Settings) -> Scope:
         first = urlsplit(self._site.search_url).netloc
@@ -60,10 +64,10 @@ class DescribedSite(Site):
         return KeyRequest("^GET " + re.escape(path + asks) + ("$" if start == url and not asks else ""))
 
     def act(self, browser: "Browser", task: Task, settings: Settings) -> None:
-        self._driver.act(browser, task)
+        self._driver.act(browser, task, settings.consent)
 
     def parse(self, body: bytes) -> Page:
-        return parse(self._site, body, [shape for shape in (self._site.results, self._site.home) if shape])
+        return parse(self._site, body, self._site.shapes)
 
     def read(self, task: Task, settings: Settings, evidence: Evidence) -> Page:
         return read(self._site, task, evidence)

@@ -5,6 +5,7 @@ import pytest
 from fleet.experiment.model import Experiment
 from fleet.page import Item, ItemList, Outcome, Page
 from fleet.plan.build import compile_plan
+from fleet.plan.choice import Chosen
 from fleet.results.treatments import by_outcome, confirm, confirm_view, treatments
 from fleet.sites import Activity, find_site
 from fleet.store.journal import Journal
@@ -78,4 +79,41 @@ def test_a_page_that_opened_is_not_applied_until_the_history_shows_it(tmp_path):
     assert results(None) == ["unconfirmed"] * 2
     assert results(Page(Outcome.OK, lists=(ItemList(None, (Item(items[1]),)),))) == ["not_applied", "applied"]
     assert results(Page(Outcome.EMPTY, flags=("unconfirmed",))) == ["unconfirmed"] * 2
+    journal.close()
+
+
+def test_each_phase_of_a_day_is_judged_by_its_own_carts_and_chosen_items_count(tmp_path):
+    one, two = product(1), product(2)
+    search = {"do": "search", "query": "tea", "record": "results"}
+    chosen = {"do": "add_to_cart", "choose": {"from": "results"}, "record": "added"}
+    phases = [
+        {"name": "first", "repeat": 3, "steps": [{"do": "add_to_cart", "item": one}]},
+        {"name": "second", "repeat": 3, "steps": [search, chosen]},
+        {"name": "third", "steps": [{"do": "add_to_cart", "item": one}]},
+    ]
+    site = find_site("amazon")
+    steps = compile_plan(Experiment.model_validate({"name": "s", "site": "amazon", "phases": phases}), site).steps
+    journal = Journal(tmp_path / "journal.sqlite", writable=True)
+    journal.replace_steps(steps)
+
+    def end(action, *pages):
+        planned = [step.id for step in steps if step.tasks[0].action == action]
+        for step, page in zip(planned, pages, strict=False):
+            journal.set_result(step, "p01", page, (), None, 0)
+        return planned
+
+    def cart(held):
+        items = tuple(Item(item, fields={"quantity": quantity}) for item, quantity in held.items())
+        return Page(Outcome.OK, lists=(ItemList(None, items),))
+
+    ok, failed, missed, skipped = map(Page, (Outcome.OK, Outcome.FAILED, Outcome.MISSED, Outcome.SKIPPED))
+    end("view_cart", cart({}), cart({one: 2}), cart({one: 2}), cart({one: 2, two: 1}), cart({one: 2, two: 1}))
+    adds = end("add_to_cart", failed, ok, ok, failed, skipped, missed, ok)
+    for step, candidates in zip(adds[3:], ([[1, two]], [], []), strict=False):
+        journal.add_choices(step, {"p01": Chosen("results", candidates)})
+    assert [(row.item, row.result) for row in treatments(SimpleNamespace(journal=journal), site)] == [
+        *[(one, "not_applied"), (one, "applied"), (one, "applied")],
+        *[(two, "applied"), (None, "not_applied")],
+        (one, "unconfirmed"),
+    ]
     journal.close()

@@ -3,7 +3,7 @@ from babel.numbers import format_compact_decimal, format_currency, format_decima
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet.sites.numbers import parse_count, parse_price, parse_rating
+from fleet.sites.numbers import parse_count, parse_currency, parse_price, parse_rating
 
 LOCALES = ["en_US", "en_GB", "en_IN", "de", "fr", "es", "pt_BR", "ru", "ja", "ko", "tr", "id", "sv", "ar_EG"]
 
@@ -97,3 +97,22 @@ def test_no_text_raises(text):
     assert (parse_count(text) or (0,))[0] >= 0
     assert (parse_price(text) or 0) >= 0
     assert 0 <= (parse_rating(text) or 0) <= 5
+
+
+@pytest.mark.parametrize(
+    ("text", "currency"),
+    [
+        ("$25.18", "$"),
+        ("Now: CA$25.18 (was CA$30)", "CA$"),
+        ("Price:£3", "£"),
+        ("1\xa0770,00\xa0€*", "€"),
+        ("VND208,927", "VND"),
+        ("ab 12,– kr.", "kr"),
+        ("from 49,99 zł", "zł"),
+        ("1,980円", "円"),
+        ("only 12.50 each", None),
+        ("Free", None),
+    ],
+)
+def test_a_currency_is_the_sign_beside_the_amount(text, currency):
+    assert parse_currency(text) == currency

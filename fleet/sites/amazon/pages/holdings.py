@@ -14,8 +14,10 @@ from fleet.sites.amazon.pages.rows import (
     listed_ids,
     outermost,
     outside,
+    own_items,
     read_cards,
     read_rows,
+    with_history,
     with_listed,
 )
 from fleet.sites.numbers import parse_count, parse_price
@@ -52,18 +54,21 @@ def read_cart(root: Node) -> Page:
             for row in root.css('[data-itemtype="saved"]')
             for item in _cart_items([row])
         ],
-        "recommended": recommended,
+        "recommended": _in_brief(recommended),
     }
     empty = bool(root.css_first(_EMPTY_CART) or says_empty or (subtotal and not subtotal.value))
     return _holding(held, empty, facts).with_unread(unread)
 
 
-def _recommended(root: Node) -> tuple[list[dict[str, Any]], list[str]]:
+def _recommended(root: Node) -> tuple[tuple[ItemList, ...], list[str]]:
     """The rows beside and under what is held, and the headings of any that cannot be read."""
     own = root.css(f"{FRAME}, #rhf, #sc-active-cart, #sc-saved-cart, #sw-atc-details-single-container")
     areas = outermost(outside(root.css(_CART_ROWS), own))
-    rows, unread = read_rows(slot for area in areas for slot in outermost(area.css(_ROW)) or [area])
-    return [{"heading": row.heading, "ids": [item.id for item in row.items]} for row in rows], unread
+    return read_rows(slot for area in areas for slot in outermost(area.css(_ROW)) or [area])
+
+
+def _in_brief(rows: tuple[ItemList, ...]) -> list[dict[str, Any]]:
+    return [{"heading": row.heading, "ids": [item.id for item in row.items]} for row in rows]
 
 
 def _cart_items(rows: list[Node]) -> list[Item]:
@@ -121,7 +126,8 @@ def _says(root: Node, notice: str) -> bool:
 def read_added(root: Node) -> Page:
     """The page that follows an add. Only the cart or list itself proves that it worked."""
     recommended, unread = _recommended(root)
-    return Page(Outcome.OK, facts={"recommended": recommended}).with_unread(unread)
+    page = Page(Outcome.OK, lists=recommended, facts={"recommended": _in_brief(recommended)})
+    return with_history(page, own_items(root)).with_unread(unread)
 
 
 def _holding(items: list[Item], says_empty: bool, facts: dict[str, Any]) -> Page:

@@ -1,9 +1,20 @@
 """A product's page."""
 
+from typing import Any
+
 from fleet.page import Outcome, Page
 from fleet.sites.amazon.ids import linked_item
-from fleet.sites.amazon.pages.markup import Node, UnknownLayout, attribute, product_links, text
+from fleet.sites.amazon.pages.markup import (
+    Node,
+    UnknownLayout,
+    attribute,
+    card_fields,
+    language_of,
+    product_links,
+    text,
+)
 from fleet.sites.amazon.pages.rows import FRAME, WIDGET, outermost, outside, own_items, read_rows, with_history
+from fleet.sites.numbers import parse_count, parse_currency, parse_price, parse_rating
 
 MARK = "#productTitle, #ebooksProductTitle, #dp-container"
 CART_BUTTONS = ("add-to-cart-button", "add-to-cart-button-ubb")
@@ -11,6 +22,7 @@ _SLOTS = '[id^="sims-"], [id^="multi-entity-sims-"], [id^="similarities_feature_
 _ANY_ROW = f".p13n-sc-shoveler, {WIDGET}, [data-a-carousel-options]"
 # The seller's own presentation, and the product's other formats and sizes.
 _ABOUT_IT = '[id^="aplus"], #centerCol, #rightCol, #leftCol'
+_PRICES = ("#corePrice_feature_div .a-price:not(.a-text-price)", "#buybox .priceToPay")
 _DESCRIPTIONS = ("#bookDescription_feature_div .a-expander-content", "#productDescription", "#feature-bullets ul")
 
 
@@ -24,11 +36,25 @@ def read_product(root: Node) -> Page:
         "item": own,
         "title": title,
         "description": next(filter(None, map(_prose, map(root.css_first, _DESCRIPTIONS))), None),
+        "offer": _offer(root),
         "cart_buttons": [name for name in CART_BUTTONS if root.css_first(f"#{name}")],
         "list_needs_sign_in": root.css_first('#wishListMainButton a[href*="/ap/signin"]') is not None,
     }
     rows, unread = read_rows(_slots(root), own)
     return with_history(Page(Outcome.OK, lists=rows, facts=facts), own_items(root)).with_unread(unread)
+
+
+def _offer(root: Node) -> dict[str, Any]:
+    """The fields of the product itself, as a card would have them. The price is the one in the buy box."""
+    amount = next(filter(None, map(root.css_first, _PRICES)), None)
+    price = (text(amount.css_first(".a-offscreen")) or text(amount)) if amount else None
+    count = parse_count((text(root.css_first("#acrCustomerReviewText")) or "").strip("()"), language_of(root))
+    return card_fields(None) | {
+        "price": parse_price(price),
+        "currency": parse_currency(price),
+        "rating": parse_rating(attribute(root.css_first("#acrPopover"), "title")),
+        "rating_count": count.value if count else None,
+    }
 
 
 def _slots(root: Node) -> list[Node]:

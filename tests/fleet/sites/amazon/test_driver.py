@@ -33,9 +33,9 @@ def items(shop):
 
 
 def doer(puppet, shop):
-    def do(action, **args):
+    def do(action, record=None, **args):
         before = len(shop.log())
-        page = puppet.do(Task("spare", action, args))
+        page = puppet.do(Task("spare", action, args, record))
         do.entries = [line["entry"] for line in shop.log()[before:] if line["entry"].get("action") != "asset"]
         do.actions = [entry.get("action") for entry in do.entries]
         do.evidence = puppet.evidence
@@ -74,6 +74,17 @@ class TestSignedIn:
             assert (page.outcome, page.facts["confirmed"], do.actions.count("add_to_cart")) == ("ok", True, 1)
         assert held(do("view_cart")) == {items[0]: 2, items[1]: 1, items[2]: 1}
         assert set(items[:3]) <= set(held(do("view_history")))
+
+    def test_a_product_and_the_page_after_adding_it_are_recorded(self, do, shop):
+        ranking = shop.stand_in.ranking
+        product = ranking.catalogue.classes["0"][2]
+        related = [other.id for other in ranking.related(product) if other != product]
+        page = do("open_item", "product", item=product.id)
+        assert (page.outcome, [item.id for item in page.ranked]) == ("ok", related)
+        assert page.lists[-1].items[0].fields["price"] == product.price
+        page = do("add_to_cart", "added", item=product.id)
+        assert (page.outcome, do.actions.count("add_to_cart")) == ("ok", 1)
+        assert [item.id for item in page.ranked] == [other.id for other in ranking.related(product)[:8]]
 
     def test_list(self, do, items):
         for item in (items[0], items[1], items[0]):

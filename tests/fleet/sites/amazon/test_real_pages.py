@@ -175,3 +175,28 @@ def test_a_layout_for_tablets_or_phones_is_never_read(real):
     phones = page("search_com_list_organic_2026").replace(b'class="a-no-js', b'class="a-no-js a-touch a-mobile', 1)
     for read in map(Amazon().parse, (page("home_com_degraded_2025"), phones)):
         assert (read.outcome, read.reason, read.lists) == ("unknown_layout", "mobile_layout", ())
+
+
+@pytest.mark.parametrize(
+    ("name", "offer"),
+    [
+        ("product_com_book_2026", [15.99, "$", 4.7, 6793]),
+        ("product_com_earbuds_2026", [208_927, "VND", 4.4, 21_088]),
+        ("product_de_book_2024", [9, "€", 4.6, 6134]),
+    ],
+)
+def test_a_recorded_product_is_listed_after_its_rows_with_its_own_price(saved, name, offer):
+    _, body, expected = saved[name]
+    page = SITE.read(Task("p", "open_item", {"item": expected["asin"]}, "product"), Settings(), Evidence((body,)))
+    (own,) = page.lists[-1].items
+    assert (page.outcome, len(page.lists) - 1) == ("ok", len(expected["components"]))
+    assert (own.id, own.kind) == (expected["asin"], "opened")
+    assert [own.fields[key] for key in ("price", "currency", "rating", "rating_count")] == offer
+    assert {key for row in page.lists for item in row.items for key in item.fields} <= set(SITE.item_fields)
+
+
+def test_a_product_pages_rows_do_not_pass_for_those_after_an_add(saved):
+    _, body, expected = saved["product_de_book_2024"]
+    task, evidence = Task("p", "add_to_cart", {"item": expected["asin"]}, "added"), Evidence((body,), {"clicked": True})
+    page = SITE.read(task, Settings(), evidence)
+    assert (page.outcome, page.reason, page.lists) == ("unknown_layout", "no_rows_after_adding", ())

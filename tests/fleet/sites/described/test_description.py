@@ -28,8 +28,8 @@ def test_parse_tries_a_description_on_a_saved_page(fleet, study, tmp_path):
     (tmp_path / "page.html").write_bytes(results("ad1", "007"))
     page = json.loads(fleet("parse", tmp_path / "page.html", "--site", study, "--json").stdout)
     assert page["lists"][0]["items"] == [
-        {"id": "ad1", "title": "Title <ad1>", "sponsored": True, "price": 1770},
-        {"id": "007", "title": "Title <007>", "sponsored": False, "price": 1770},
+        {"id": "ad1", "title": "Title <ad1>", "sponsored": True, "price": 1770, "currency": "€"},
+        {"id": "007", "title": "Title <007>", "sponsored": False, "price": 1770, "currency": "€"},
     ]
 
 
