@@ -14,6 +14,7 @@ from fleet.experiment.bound import mark_bound
 from fleet.experiment.checks import check_experiment, validated
 from fleet.experiment.model import FORMAT, Experiment
 from fleet.experiment.named_lists import read_list
+from fleet.experiment.phases import time_of_day
 from fleet.files.assets import asset
 from fleet.files.sheets import read_text
 from fleet.sites import Site, find_site
@@ -21,6 +22,10 @@ from fleet.sites.described.model import Description
 
 MAX_BYTES = 2**20
 MAX_EXTENDS = 10
+MAX_KEY_PARTS = 30
+_LONG_KEY = re.compile(
+    rf"""(?<![\w-])(?:(?:[\w-]++|"[^"\n]{{0,200}}+"|'[^'\n]{{0,200}}+')[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}"""
+)
 _FILE_KEYS = (
     "search.queries",
     "search.items",
@@ -72,6 +77,7 @@ def load_experiment(name: str | Path) -> Experiment:
             table[key] = reader(Path(table[key]))
     mark_bound(raw)
     _expand_shorthands(raw, site)
+    _read_times(_table(raw, "search.*"), path)
     if isinstance(search := raw.get("search"), dict) and isinstance(search.get("queries"), list):
         lists.check_inline_queries(search["queries"], path)
     if files := {name: Path(table[name]) for table, name in _places(raw, "lists.*")}:
@@ -86,8 +92,11 @@ def read_raw(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise UserError(f"{path}: extends: leads back to this file, or through more than {MAX_EXTENDS} files")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MB; keep long lists in CSV files")
+    text = read_text(path)
+    if _LONG_KEY.search(text):  # The parser's memory grows with the square of a key's parts.
+        raise UserError(f"{path}: a key has more than the limit of {MAX_KEY_PARTS} parts")
     try:
-        raw = tomllib.loads(read_text(path))
+        raw = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path}: not valid TOML: {error}") from error
     if isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
@@ -120,6 +129,15 @@ def _table(raw: dict[str, Any], dotted: str) -> dict[str, Any]:
     for name in dotted.split(".")[:-1]:
         raw = raw[name] if isinstance(raw.get(name), dict) else {}
     return raw
+
+
+def _read_times(search: dict[str, Any], path: Path) -> None:
+    """Not left to the model, which must also open stored runs that took 1100 for so many seconds after midnight."""
+    for key in ("activity_at", "search_at"):
+        try:
+            search |= {key: time_of_day(search[key])} if search.get(key, "now") != "now" else {}
+        except ValueError as error:
+            raise UserError(f"{path}: search.{key}: {error}") from error
 
 
 def _expand_shorthands(raw: dict[str, Any], site: Site) -> None:

@@ -102,3 +102,20 @@ def test_a_complete_experiment_is_ready_to_go_live(load):
     assert missing_for_live(experiment, site) == []
     first = read_accounts(experiment, site, assign(experiment))["p01"]
     assert first == {"email": "p0@example.org", "password": "pass0", "otp_secret": "JBSWY3DPEHPK3PXP"}
+
+
+@pytest.mark.parametrize("written", ["11:00:00", '"11:00"', '"11.00"'])
+def test_a_time_of_day_as_people_type_it(load, written):
+    assert str(load(f"search.search_at = {written}").search.search_at) == "11:00:00"
+
+
+@pytest.mark.parametrize("written", ["11", "1100", '"11:00:00+02:00"', '"11 pm"', '"25:00"'])
+def test_a_time_that_could_be_misread_is_refused(load, written):
+    with pytest.raises(UserError, match=r"search\.search_at"):
+        load(f"search.search_at = {written}")
+
+
+@pytest.mark.parametrize("part", ["a.", '"a b" . '])
+def test_a_key_of_thousands_of_parts_is_refused(load, part):
+    with pytest.raises(UserError, match="limit of 30 parts"):
+        load(part * 20_000 + "a = 1")
