@@ -116,13 +116,17 @@ def _account(row: Row) -> dict[str, str]:
     return {"email": row["email"], "password": row["password"], "otp_secret": secret}
 
 
+def uses_proxies(experiment: Experiment, puppets: Sequence[Puppet]) -> bool:
+    return "proxies" in experiment.bound.values() or any(puppet.settings.proxy for puppet in puppets)
+
+
 def read_proxies(
     experiment: Experiment, puppets: Sequence[Puppet], before: Mapping[str, str] | None = None
 ) -> dict[str, str]:
     """Each puppet keeps one proxy of its group and levels, dealt out in turn. One from `before` stays while listed."""
-    grouped = any(puppet.settings.proxy for puppet in puppets)
-    if not (grouped or "proxies" in experiment.bound.values()):
+    if not uses_proxies(experiment, puppets):
         return {}
+    grouped = any(puppet.settings.proxy for puppet in puppets)
     columns = ["group"] * grouped + [factor for factor, kind in experiment.bound.items() if kind == "proxies"]
     path = _named_file("proxies", experiment.files.proxies, f"proxies ({', '.join(columns)}, url)")
     table = table_of("proxies", path, *["group"] * grouped)

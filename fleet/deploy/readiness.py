@@ -7,7 +7,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from fleet.deploy.accounts import read_accounts, read_proxies
+from fleet.deploy.accounts import read_accounts, read_proxies, uses_proxies
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment
 from fleet.files.sheets import read_text
@@ -24,6 +24,8 @@ def missing_for_live(experiment: Experiment, site: Site) -> list[str]:
     missing = [] if experiment.contact.strip() else ["contact: who is responsible for the study, and how to reach them"]
     missing += dict.fromkeys(missing_lists(experiment, puppets))
     missing += _invented_items(experiment)
+    if experiment.files.proxies and not uses_proxies(experiment, puppets):
+        missing.append("files.proxies: puppets that use them; set `proxy`, or name a column after a factor")
     readers: list[Callable[[], object]] = [
         lambda: read_accounts(experiment, site, puppets),
         lambda: read_proxies(experiment, puppets),

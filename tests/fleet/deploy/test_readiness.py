@@ -117,6 +117,13 @@ def test_a_proxy_that_cannot_be_read_is_not_quoted(study, url):
     assert "row 2: the url must" in line and "hunter2" not in line
 
 
+def test_proxies_that_no_puppet_would_use_stop_a_live_run(study):
+    experiment = study('files.proxies = "p.csv"\n' + SEARCH, p="url,country\nhttp://de1:1,de\n")
+    assert [line.partition(";")[0] for line in missing_for_live(experiment, SHOP)] == [
+        "files.proxies: puppets that use them"
+    ]
+
+
 PHASES = """
 factors.history = { trained = { items = "bought" }, fresh = {} }
 [[phases]]
