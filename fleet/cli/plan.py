@@ -1,16 +1,19 @@
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
+
+SIMULATED_PUPPETS = 120
+"""For the line on power. More can only raise it, and would take long to simulate."""
 
 
 def command(
     experiment: Annotated[str, typer.Argument(metavar="EXP", help="A shipped experiment's name, or a file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
 ) -> None:
-    """Check an experiment, and show its timetable, requests, memory, disk and power."""
+    """Check an experiment, and show its phases by arm, requests, memory, disk and power."""
     import psutil
     from rich.console import Console
     from rich.filesize import decimal
@@ -18,45 +21,54 @@ def command(
 
     from analysis.inference.declared import digest
     from analysis.inference.verdict import verdict
+    from fleet.cli import _plan_tables as tables
     from fleet.deploy.accounts import check_columns
     from fleet.deploy.readiness import missing_for_live
     from fleet.experiment.load import load_experiment
     from fleet.experiment.planned import planned
     from fleet.experiment.short import shortened
     from fleet.plan import room
-    from fleet.plan.build import compile_plan
-    from fleet.plan.estimate import check_fit, check_limits, estimate, waves_for
+    from fleet.plan.estimate import all_days, check_fit, check_limits, estimate, lack_of_memory, waves_for
+    from fleet.plan.outline import outline, too_large
+    from fleet.plan.timeline import timeline
     from fleet.sites import find_site
 
     written = load_experiment(experiment)
     site = find_site(written.site)
     check_columns(written)
     memory_bytes = psutil.virtual_memory().total
-    waves = waves_for(written, memory_bytes)
-    plan = compile_plan(written, site, waves=waves)
+    plan = outline(written, site, waves_for(written, memory_bytes))
     needs = estimate(plan)
     check_fit(written, needs.stretches)
     check_limits(written, plan, time.time())
-    missing = missing_for_live(written, site)
+    missing = [*filter(None, [too_large(plan)]), *missing_for_live(written, site)]
+    spans, memory = timeline(written, plan.puppets, plan.steps), lack_of_memory(written, plan, memory_bytes)
     expected, live = room.expected(plan), room.allowed(plan)
     short = shortened(written)
-    short_plan = compile_plan(short, site, waves=waves_for(short, memory_bytes))
+    short_plan = outline(short, site, waves_for(short, memory_bytes))
     rehearsal = room.expected(short_plan, short.rehearsal.planted.get("page_kb", 0))
     design = planned(written)
+    enough = max(8, written.replicates * SIMULATED_PUPPETS // len(plan.everyone))
+    design = replace(design, replicates=min(design.replicates, enough))
     power, tests_sha256 = verdict(design), digest(design.declared) if design.declared else None
     if as_json:
         summary = {
-            "puppets": len(plan.puppets),
+            "puppets": len(plan.everyone),
             "days": plan.days,
             "query_gap_s": int(plan.gap_s) if plan.gap_s == int(plan.gap_s) else plan.gap_s,
             "observations": needs.observations,
-            "waves": waves,
+            "waves": plan.waves,
+            "at_once": room.at_once(plan),
+            "days_of_all_waves": all_days(plan),
+            "timeline": [asdict(span) for span in spans],
+            "bound": written.bound,
             "requests": needs.requests,
             **asdict(expected),
             "short_rehearsal": asdict(rehearsal),
             "keep_free": asdict(live),
             "power": power,
             "tests_sha256": tests_sha256,
+            "lack_of_memory": memory,
             "missing_for_live": missing,
         }
         print(json.dumps(summary))
@@ -64,20 +76,16 @@ def command(
 
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(written.title or written.name, style="bold")
-    title = f"Assignment (seed {written.seed})" if written.seeded else "An example: each run draws its own arms"
-    arms = Table("puppet", "arm", "block", "replicate", "wave", title=title)
-    for puppet in plan.puppets:
-        arms.add_row(puppet.name, puppet.arm, puppet.block, str(puppet.replicate), str(puppet.wave))
-    title = f"Timetable ({written.timezone})" + (f", each of {plan.days} days" if plan.days > 1 else "")
-    timetable = Table("starts", "steps", "actions", "takes up to", title=title)
-    for stretch in (stretch for stretch in needs.stretches if stretch.day <= 1):
-        actions = ", ".join(dict.fromkeys(task.action for step in stretch.steps for task in step.tasks))
-        starts = f"{stretch.at:%H:%M}" if stretch.at else "at once"
-        hours, minutes = divmod(round(stretch.seconds / 60), 60)
-        timetable.add_row(starts, str(len(stretch.steps)), actions, f"{hours} h {minutes:02} min")
-    console.print(arms, timetable)
-    if written.search:
-        console.print("Queries: " + "; ".join(query.query for query in written.search.queries))
+    console.print(tables.assignment(written, plan.everyone))
+    for factor, table in written.bound.items():
+        console.print(f"The factor {factor} goes with the {table}, so it is not drawn at random.")
+    title = f"Phases by arm ({written.timezone}; lengths are upper estimates)"
+    console.print(*tables.timelines(spans, title, console.width))
+    if plan.waves > 1:
+        waves = f"{plan.waves:,} waves of up to {room.at_once(plan)} puppets go through this one after another"
+        console.print(f"{waves}, in up to {all_days(plan):,} day{'s' * (all_days(plan) > 1)}.")
+    if queries := dict.fromkeys(str(task.args["query"]) for _, task in plan.tasks() if "query" in task.args):
+        console.print("Queries: " + "; ".join(queries))
     for name, counts in (("Observations", needs.observations), ("Requests, before follow-ups", needs.requests)):
         console.print(f"{name}: " + ", ".join(f"{count:,} {kind}" for kind, count in counts.items()))
     sizes = Table("", "memory", "disk")
@@ -88,6 +96,8 @@ def command(
     ):
         sizes.add_row(name, f"{taken.memory_bytes / 2**30:.1f} GiB", decimal(taken.disk_bytes))
     console.print(sizes)
+    if memory:
+        console.print(f"Too large for this machine: {memory}.", style="red")
     if design.declared:
         console.print(f"Declared tests: {'; '.join(test.name for test in design.declared)} (SHA-256 {tests_sha256})")
     console.print(f"Power: {power}", soft_wrap=True)

@@ -18,7 +18,8 @@ from fleet.experiment.checks import check_experiment
 from fleet.experiment.model import Experiment
 from fleet.experiment.short import shortened
 from fleet.plan.build import compile_plan
-from fleet.plan.estimate import check_fit, check_limits, estimate, waves_for
+from fleet.plan.estimate import check_fit, check_limits, estimate, lack_of_memory, waves_for
+from fleet.plan.outline import outline, too_large
 from fleet.plan.steps import Plan
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import find_site
@@ -65,7 +66,7 @@ def as_run(written: Experiment, mode: Mode) -> Experiment:
 def check_startable(written: Experiment, mode: Mode) -> None:
     site = find_site(written.site)
     check_columns(written)
-    check_fit(written, estimate(compile_plan(written, site)).stretches)
+    check_fit(written, estimate(outline(written, site)).stretches)
     if not mode.live:
         find_stand_in(written)
     elif missing := missing_for_live(written, site):
@@ -96,6 +97,9 @@ def draft_run(
     site, experiment = find_site(written.site), as_run(with_seed(written, secrets.randbelow(2**31)), mode)
     speedup = 1 if mode.live else experiment.rehearsal.speedup
     waves = waves_for(experiment, memory_bytes or psutil.virtual_memory().total)
+    sketch = outline(experiment, site, waves)
+    if fault := too_large(sketch) or (memory_bytes and lack_of_memory(experiment, sketch, memory_bytes)):
+        raise UserError(f"{written.name}: {fault}")
     plan = compile_plan(experiment, site, speedup, waves)
     check_limits(experiment, plan, time.time())
     private = Private(token=secrets.token_urlsafe(32), ca=new_authority(), alerts=written.alerts)

@@ -22,8 +22,8 @@ from fleet.experiment.arms import arms_of
 from fleet.experiment.model import Experiment, Files
 from fleet.files.sheets import read_table
 from fleet.home import state_folder
-from fleet.plan.build import compile_plan
 from fleet.plan.estimate import check_fit, estimate
+from fleet.plan.outline import outline
 from fleet.plan.steps import Puppet
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import find_site
@@ -86,7 +86,7 @@ def spare_account(experiment: Experiment, path: Path) -> dict[str, str]:
 def _check_experiment(experiment: Experiment) -> Iterator[Finding]:
     site = find_site(experiment.site)
     try:
-        check_fit(experiment, estimate(compile_plan(experiment, site)).stretches)
+        check_fit(experiment, estimate(outline(experiment, site)).stretches)
     except UserError as error:
         yield Finding.of("failed", "experiment", str(error), "`fleet plan` shows the timetable.")
     if missing := missing_for_live(experiment, site):
@@ -97,7 +97,7 @@ def _check_experiment(experiment: Experiment) -> Iterator[Finding]:
 
 
 def _watches(experiment: Experiment) -> bool:
-    return any(task.amount for _, task in compile_plan(experiment, find_site(experiment.site)).tasks())
+    return any(task.amount for _, task in outline(experiment, find_site(experiment.site)).tasks())
 
 
 def _job(experiment: Experiment, live: bool, account: dict[str, str]) -> Job:

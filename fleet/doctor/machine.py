@@ -12,8 +12,8 @@ from fleet.doctor.findings import Finding, Level
 from fleet.engines import daemon
 from fleet.errors import UserError
 from fleet.experiment.model import Experiment, Limits
-from fleet.plan.build import compile_plan
 from fleet.plan.estimate import waves_for
+from fleet.plan.outline import outline
 from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES, allowed
 from fleet.sites import find_site
 
@@ -40,10 +40,10 @@ def check_room(experiment: Experiment | None, kind: str, live: bool) -> Iterator
     short: Level = "failed" if live else "warning"
     memory, free = deployment_class(kind).memory_bytes({}, live), shutil.disk_usage(Path.cwd()).free
     has, disk_needed = f"{memory / GB:.1f} GB", (experiment.limits if experiment else Limits()).min_free_disk_gb * GB
-    advice = "Use a larger machine or fewer puppets; in Docker Desktop, raise the memory under Resources."
+    advice = "Use a larger machine, or waves (`at_once`); in Docker Desktop, raise the memory under Resources."
     if experiment:
         waves = waves_for(experiment, memory)
-        needs = allowed(compile_plan(experiment, find_site(experiment.site), waves=waves))
+        needs = allowed(outline(experiment, find_site(experiment.site), waves=waves))
         found = f"{has}; a live run needs about {needs.memory_bytes / GB:.1f} GB" + f" in {waves} waves" * (waves > 1)
         yield Finding.of("ok" if memory >= needs.memory_bytes else short, "memory", found, advice)
         disk_needed += needs.disk_bytes

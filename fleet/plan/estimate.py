@@ -1,16 +1,17 @@
 """What a plan will take in time and requests, and whether it fits its days and the memory."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from fleet.base.task import AGENT_ACTIONS
+from fleet.base.task import AGENT_ACTIONS, Task
 from fleet.errors import UserError
 from fleet.experiment.arms import arm_count, puppet_count
 from fleet.experiment.model import Experiment
-from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES
+from fleet.plan.room import PUPPET_BYTES, RESERVED_BYTES, at_once, expected
 from fleet.plan.steps import Plan, Step
 from fleet.plan.timetable import Timetable
 
@@ -20,7 +21,7 @@ DAY_S = 86_400
 
 @dataclass(frozen=True, slots=True)
 class Stretch:
-    """The steps from one time of day to the next. `seconds` counts every watch at its cap."""
+    """The steps from one time of day to the next. `seconds` counts a watch of unknown length at its cap."""
 
     day: int
     at: time | None
@@ -36,13 +37,21 @@ class Estimate:
 
 
 def estimate(plan: Plan) -> Estimate:
-    tasks = [task for _, task in plan.tasks()]
-    requests = Counter(task.action for task in tasks if task.action not in AGENT_ACTIONS)
-    return Estimate(
-        _stretches(plan),
-        dict(Counter(task.observation for task in tasks if task.observation).most_common()),
-        dict(requests),
-    )
+    observations, requests = Counter[str](), Counter[str]()
+    for _, task in plan.tasks():
+        if task.observation:
+            observations[task.observation] += plan.weight(task.puppet)
+        if task.action not in AGENT_ACTIONS:
+            requests[task.action] += plan.weight(task.puppet)
+    return Estimate(_stretches(plan), dict(observations.most_common()), dict(requests))
+
+
+def all_days(plan: Plan) -> int:
+    """About how many the waves of an outline take together. One with a time of day begins on a day of its own."""
+    last = _stretches(plan)[-1]
+    if last.at is None:
+        return math.ceil(plan.waves * (last.seconds + last.steps[0].wait_s) / DAY_S)
+    return plan.waves * (last.day - 1 + math.ceil(last.seconds / DAY_S))
 
 
 def _stretches(plan: Plan) -> tuple[Stretch, ...]:
@@ -51,7 +60,7 @@ def _stretches(plan: Plan) -> tuple[Stretch, ...]:
         if step.at or not groups:
             groups.append([])
         groups[-1].append(step)
-    return tuple(Stretch(steps[0].day, steps[0].at, tuple(steps), _seconds(steps, plan.gap_s)) for steps in groups)
+    return tuple(Stretch(steps[0].day, steps[0].at, tuple(steps), duration_s(steps, plan.gap_s)) for steps in groups)
 
 
 def _idle_s(steps: Sequence[Step], gap_s: float) -> float:
@@ -59,8 +68,13 @@ def _idle_s(steps: Sequence[Step], gap_s: float) -> float:
     return sum(max((b.gap_s or gap_s) * (a.query and b.after_gap and a.slot != b.slot), b.wait_s) for a, b in pairs)
 
 
-def _seconds(steps: Sequence[Step], gap_s: float) -> float:
-    return _idle_s(steps, gap_s) + sum(STEP_S + max(task.extra_s for task in step.tasks) for step in steps)
+def duration_s(steps: Sequence[Step], gap_s: float) -> float:
+    return _idle_s(steps, gap_s) + sum(STEP_S + max(map(_watch_s, step.tasks)) for step in steps)
+
+
+def _watch_s(task: Task) -> float:
+    """A share of a video may take up to the cap."""
+    return min((task.amount or {}).get("seconds") or task.extra_s, task.extra_s)
 
 
 def check_fit(experiment: Experiment, stretches: Sequence[Stretch]) -> None:
@@ -99,10 +113,27 @@ def check_limits(experiment: Experiment, plan: Plan, start: float) -> None:
     last = _stretches(plan)[-1]
     timetable = Timetable(plan.steps, zone)
     begins = timetable.start(last.steps[0], timetable.first_day(start)) or start
-    gaps_s = _idle_s(last.steps, plan.gap_s)
-    earliest = (datetime.fromtimestamp(begins, zone) + timedelta(seconds=gaps_s)).date()
+    gaps_s = _idle_s([step for step in last.steps if step.wave == last.steps[0].wave], plan.gap_s)
+    earlier_waves_s = (plan.waves - 1) * (gaps_s + (last.day - 1) * DAY_S * bool(last.at))
+    earliest = (datetime.fromtimestamp(begins, zone) + timedelta(seconds=gaps_s + earlier_waves_s)).date()
     if limits.end and limits.end < earliest:
         raise UserError(f"{experiment.name}: limits.end: {limits.end} cannot suffice: the study lasts until {earliest}")
+
+
+def lack_of_memory(experiment: Experiment, plan: Plan, memory_bytes: int) -> str | None:
+    """As "key: what to do", if the puppets that run together took more than this in rehearsals."""
+    if (needed := expected(plan).memory_bytes) <= memory_bytes:
+        return None
+    arms, together = arm_count(experiment), at_once(plan)
+    fitting = (memory_bytes - RESERVED_BYTES) // PUPPET_BYTES // arms * arms
+    if experiment.tree:
+        key, mend = "tree.waves", "Use more waves or fewer replicates"
+    elif fitting >= arms:
+        key, mend = "at_once", f"With at_once = {fitting} they pass through in waves"
+    else:
+        key, mend = "at_once", f"It lets them pass through in waves, but even the smallest wave has {arms} puppets"
+    has = f"about {needed / 2**30:.1f} GiB of memory, and there are {memory_bytes / 2**30:.1f}"
+    return f"{key}: {together} puppets at one time need {has}. {mend}"
 
 
 def waves_for(experiment: Experiment, memory_bytes: int) -> int:

@@ -29,24 +29,25 @@ class Room:
 def expected(plan: Plan, page_kb: float = REAL_PAGE_KB) -> Room:
     """`page_kb` is what a page weighs beyond a stand-in's own."""
     task_bytes = _TASK_BYTES + _BYTES_PER_PAGE_KB * page_kb
-    disk = _REPORT_BYTES + sum(task_bytes + _ITEM_BYTES * _items(task) for task in _on_site(plan))
-    return Room(_at_once(plan) * _PAIR_BYTES + _SERVICES_BYTES, round(disk))
+    disk = _REPORT_BYTES + sum(count * (task_bytes + _ITEM_BYTES * _items(task)) for task, count in _on_site(plan))
+    return Room(at_once(plan) * _PAIR_BYTES + _SERVICES_BYTES, round(disk))
 
 
 def allowed(plan: Plan) -> Room:
-    return Room(_at_once(plan) * PUPPET_BYTES + RESERVED_BYTES, len(_on_site(plan)) * LIVE_TASK_BYTES)
+    tasks = sum(count for _, count in _on_site(plan))
+    return Room(at_once(plan) * PUPPET_BYTES + RESERVED_BYTES, tasks * LIVE_TASK_BYTES)
 
 
-def _at_once(plan: Plan) -> int:
-    return max(Counter(puppet.wave for puppet in plan.puppets).values())
+def at_once(plan: Plan) -> int:
+    return max(Counter(puppet.wave for puppet in plan.everyone).values())
 
 
-def _on_site(plan: Plan) -> list[Task]:
-    return [task for _, task in plan.tasks() if task.action not in AGENT_ACTIONS]
+def _on_site(plan: Plan) -> list[tuple[Task, int]]:
+    return [(task, plan.weight(task.puppet)) for _, task in plan.tasks() if task.action not in AGENT_ACTIONS]
 
 
 def _items(task: Task) -> float:
     """A search's pages hold adverts, and more results than were asked for."""
-    if task.observation == "home":
+    if task.action == "home":
         return 120
     return float(task.args.get("width") or 1.5 * task.args.get("top", 0) or 10)

@@ -54,5 +54,17 @@ class Plan:
     days: int
     gap_s: float
 
+    @property
+    def everyone(self) -> tuple[Puppet, ...]:
+        """With `weight`, for counts that also hold of an outline, in which one puppet stands for many."""
+        return self.puppets
+
+    def weight(self, puppet: str) -> int:
+        return 1
+
+    @property
+    def waves(self) -> int:
+        return self.everyone[-1].wave
+
     def tasks(self) -> Iterator[tuple[Step, Task]]:
         return ((step, task) for step in self.steps for task in step.tasks)

@@ -5,6 +5,8 @@ import math
 import random
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from fleet.experiment.model import Experiment
@@ -59,9 +61,33 @@ def entries(experiment: Experiment, written: Any, puppet: Puppet, variables: Var
     own |= {factor: puppet.levels.get(factor, "") for factor in experiment.factors}
     if not (columns := [column for column in own if column in found[0]]):
         return found
-    rows = [row for row in found if isinstance(row, Mapping)]
-    mine = (row for row in rows if all(str(row.get(c) or own[c]).casefold() == own[c].casefold() for c in columns))
-    return [{column: cell for column, cell in row.items() if column not in columns} for row in mine]
+    by_owner = _by_owner(_Held(found), tuple(columns))
+    owners = itertools.product(*({own[column].casefold(), ""} for column in columns))
+    return [row for _, row in sorted(pair for owner in owners for pair in by_owner.get(owner, ()))]
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """A table as the key of a cache, without going through its rows."""
+
+    rows: Sequence[Entry]
+
+    def __hash__(self) -> int:
+        return id(self.rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Held) and other.rows is self.rows
+
+
+@lru_cache(maxsize=32)
+def _by_owner(table: _Held, columns: tuple[str, ...]) -> dict[tuple[str, ...], list[tuple[int, Entry]]]:
+    """Numbered rows, by their cells in `columns`. An empty cell means every puppet."""
+    found: dict[tuple[str, ...], list[tuple[int, Entry]]] = {}
+    for number, row in enumerate(table.rows):
+        if isinstance(row, Mapping):
+            owner = tuple(str(row.get(column) or "").casefold() for column in columns)
+            found.setdefault(owner, []).append((number, {k: cell for k, cell in row.items() if k not in columns}))
+    return found
 
 
 def rounds(
