@@ -11,7 +11,7 @@ SCHEMA = "experiment.schema.json"
 
 def command(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder for the study's files.")],
-    template: Annotated[str, typer.Option(help="search, trees or site.")] = "search",
+    template: Annotated[str, typer.Option(help="phases (any design), search, trees or site.")] = "search",
 ) -> None:
     """Start a study: a commented experiment, the lists that it names, and a JSON Schema for editors."""
     from fleet.experiment.schema import file_schema

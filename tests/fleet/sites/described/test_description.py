@@ -73,7 +73,7 @@ def test_a_mistake_in_a_description_names_its_key(study, tmp_path, old, new, mes
         load_experiment(tmp_path / "study.toml")
 
 
-@pytest.mark.parametrize("template", ["search", "trees", "site"])
+@pytest.mark.parametrize("template", ["phases", "search", "trees", "site"])
 def test_each_template_plans_and_uses_only_keys_of_the_schema(fleet, tmp_path, template):
     assert fleet("init", tmp_path, "--template", template).returncode == 0
     assert json.loads(fleet("plan", tmp_path / "study.toml", "--json").stdout)["puppets"] >= 8
