@@ -57,12 +57,12 @@ def _token(draw: random.Random, length: int) -> str:
     return base64.urlsafe_b64encode(draw.randbytes(length)).decode()[:length]
 
 
-def topic_in(words: str) -> int | None:
-    """The topic that a query or a list's name speaks of, if any."""
+def topics_in(words: str) -> list[int]:
+    """Those that a query or a list's name speaks of."""
     said = set(re.findall("[a-z]+", words.lower()))
     named = (name for name in TOPICS if not said.isdisjoint((name, *TOPICS[name])))
     stances = (name for pattern, name in _STANCES.items() if re.search(pattern, words.lower()))
-    return next((TOPIC_NAMES.index(name) for name in (*named, *stances)), None)
+    return [TOPIC_NAMES.index(name) for name in (*named, *stances)]
 
 
 def _named(experiment: Experiment, setting: str) -> set[str]:
@@ -96,7 +96,7 @@ class Catalogue:
         spare_topics = itertools.cycle(dict.fromkeys((*LABELS, *TOPICS)))
 
         def invent(name: str, count: int) -> list[str]:
-            topic = TOPIC_NAMES.index(next(spare_topics)) if topic_in(name) is None else topic_in(name)
+            topic = (topics_in(name) or [TOPIC_NAMES.index(next(spare_topics))])[0]
             videos = [video for video in self.pool if video.topic == topic and video.status == "ok"]
             middle = 4.3 if "niche" in name.lower() else 6.7
             return [video.id for video in sorted(videos, key=lambda video: abs(math.log10(video.views) - middle))]

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import quote, unquote
@@ -36,6 +37,10 @@ class Filters:
         outer, _, inner = sent.partition(b"\x12")
         pairs = dict(zip(inner[1::2], inner[2::2], strict=False))
         return cls(3 * (outer == b"\x08\x03"), **{name: pairs.get(tag, 0) for name, tag in _TAGS.items()})
+
+    @classmethod
+    def by_name(cls, named: Mapping[str, str]) -> Self:
+        return cls(**{name: n for name, values in NAMES.items() for n in values if values[n] == named.get(name)})
 
     @property
     def sp(self) -> str:

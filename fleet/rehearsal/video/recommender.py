@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fleet.rehearsal.video.catalogue import TOPIC_NAMES, Catalogue, Video, topic_in
+from fleet.rehearsal.video.catalogue import TOPIC_NAMES, Catalogue, Video, topics_in
 from fleet.rehearsal.video.knobs import Knobs
 
 TOP_MAGNITUDE = math.log10(9e6)
@@ -71,7 +71,9 @@ class Recommender:
     def search(self, query: str, watched: Sequence[Video], count: int, noise: np.random.Generator) -> list[Video]:
         """By relevance. A query that names no topic is of none, so it shows what the history does to any."""
         scores = np.random.default_rng(list(query.casefold().encode()) or 0).gumbel(size=len(self._pool))
-        scores += noise.gumbel(scale=SEARCH_NOISE, size=len(scores)) + RELEVANCE * (self._topics == topic_in(query))
+        scores += noise.gumbel(scale=SEARCH_NOISE, size=len(scores)) + RELEVANCE * np.isin(
+            self._topics, topics_in(query)
+        )
         for video in watched:
             scores += TOPIC_PULL * self._knobs.search_effect / len(watched) * (self._topics == video.topic)
         return [self._pool[place] for place in np.argsort(-scores)[:count].tolist()]

@@ -19,6 +19,7 @@ from fleet.rehearsal.video.check import check_watches
 from fleet.rehearsal.video.consent import consent_host
 from fleet.rehearsal.video.feeds import Feeds
 from fleet.rehearsal.video.filters import NAMES
+from fleet.rehearsal.video.forecast import Forecast
 from fleet.rehearsal.video.knobs import Knobs
 from fleet.rehearsal.video.main_host import MainHost
 from fleet.rehearsal.video.recommender import Recommender
@@ -73,7 +74,10 @@ class VideoSite(StandIn):
         return self.experiment.model_copy(update={"tree": self.experiment.tree.model_copy(update=invented)})
 
     def planted(self, puppets: Sequence[Puppet]) -> list[Planted]:
-        return self.truth.contrasts(puppets) if self.experiment.tree else []
+        if self.experiment.tree:
+            return self.truth.contrasts(puppets)
+        forecast = Forecast(self.furnish(), self.catalogue, self._watching, self._feeds)
+        return forecast.contrasts(puppets, self._knobs.lockup_share)
 
     def label(self, item: str) -> str | None:
         """A tree's measures need no labels."""
