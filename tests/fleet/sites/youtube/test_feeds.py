@@ -17,7 +17,7 @@ from fleet.plan.build import compile_plan
 from fleet.rehearsal.serve import running
 from fleet.rehearsal.video.filters import Filters
 from fleet.sites.base import Evidence, Response
-from fleet.sites.youtube import YouTube
+from fleet.sites.youtube import YouTube, feedback, feeds, watch
 from fleet.sites.youtube.data import dig, embedded, under
 from fleet.sites.youtube.replies import feedback_label
 from fleet.sites.youtube.search_options import OPTIONS, search_url, searched
@@ -219,3 +219,28 @@ def test_feedback_counts_only_if_the_site_took_it(driven):
         ("not_interested", third),
         ("remove_from_history", watched),
     ]
+
+
+SHOW_SAVED = """
+const saved = new DOMParser().parseFromString(arguments[0], "text/html");
+saved.querySelectorAll("script, link, img, iframe, style, video").forEach((each) => each.remove());
+document.body.replaceChildren(...saved.body.children);
+"""
+
+
+@pytest.mark.browser
+@pytest.mark.long
+def test_the_drivers_scripts_find_the_cards_of_real_pages(driven, real, feed):
+    browser = driven[1].browser
+    browser.get("about:blank")
+    expected = {e["file"]: e["expected"] for e in json.loads((real / "youtube/feeds/manifest.json").read_text())}
+    for name in ("home_empty_2026", "search_consent_overlay_2025", "home_signed_out_2024", "home_signed_in_2025"):
+        browser.script(SHOW_SAVED, feed(name).decode())
+        ids = expected[f"{name}.html.gz"].get("ids_beneath") or expected[f"{name}.html.gz"]["ids"]
+        assert browser.script(feeds._LOOK, feeds._CSS) == {"ids": ids, "ended": not ids, "loading": False}, name
+        cards = browser.script(watch._CARDS, watch._CSS, ids)
+        assert [(video in card["href"], card["live"]) for video, card in zip(ids, cards, strict=True)] == [
+            (True, False)
+        ] * len(ids), name
+    card = browser.script(feedback._CARD, feedback._CARDS, "ytd-ad-slot-renderer", ids[3])
+    assert card.find_element("css selector", feedback._MENU_BUTTON).get_attribute("aria-label") == "More actions"
