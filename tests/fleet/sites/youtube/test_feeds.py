@@ -224,6 +224,7 @@ def test_feedback_counts_only_if_the_site_took_it(driven):
 SHOW_SAVED = """
 const saved = new DOMParser().parseFromString(arguments[0], "text/html");
 saved.querySelectorAll("script, link, img, iframe, style, video").forEach((each) => each.remove());
+document.head.innerHTML = '<base href="https://www.youtube.com/">';
 document.body.replaceChildren(...saved.body.children);
 """
 
