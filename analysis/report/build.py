@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from analysis.findings import pooled
-from analysis.inference.declared import is_similarity
-from analysis.report import estimates, headline, machines, methods, plots, quality, search, tree, words
+from analysis.papers import marketplace, trees
+from analysis.report import effect_plots, estimates, headline, machines, methods, quality, search, seen, tree, words
 from analysis.report.document import Behind, Figure, Finding, Part, Report, Row, Section, Table
+from analysis.report.overview import overview
 from analysis.report.plain import finding
+from analysis.report.provenance import listing
 from analysis.report.run import Analysed
 from analysis.results import Comparison
 
@@ -27,16 +29,17 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
     told = [
         one for run, found in zip(runs, own, strict=True) for one in found if not (together and _positional(run, one))
     ]
-    opening: list[Part] = [*told, *together]
-    if any(one.facts["p"] is not None for one in [*told, *together]):
-        opening += [headline.NO_EVIDENCE + (" Each run's tests are corrected by themselves." if several else "")]
-    if any(is_similarity(one.facts["measure"]) for one in [*told, *together]):
-        opening += ["Similarity across groups minus that within them is below 0 when groups see different things."]
-    opening += dict.fromkeys(sentence for run in runs for sentence in headline.scale(run))
+    told = sorted([*told, *together], key=headline.importance)
+    opening = overview(runs, told)
+    alarms, warnings = [], []
     for index, run in enumerate(runs, 1):
-        its = _sections(run, {"seed": run.seed, "resamples": resamples, **versions})
-        sections += [_renamed(section, f"run{index}-", f"{run.name}: ") for section in its] if several else its
-    warnings = [f"{run.name}: {text}" if several else text for run in runs for text in _warnings(run)]
+        prefix, grave, lesser = f"{run.name}: " * several, list(_alarms(run)), list(_warnings(run))
+        alarms += [prefix + text for text in grave]
+        warnings += [prefix + text for text in (*grave, *lesser)]
+        effects = opening.figure is not None and opening.figure.name != "effects"
+        its = _sections(run, {"seed": run.seed, "resamples": resamples, **versions}, lesser, effects)
+        sections += [_renamed(section, f"run{index}-", prefix) for section in its] if several else its
+    sections.insert(0, Section("findings", "All findings", _with_notes(told, several)))
     summary = {
         "format": FORMAT,
         "simulated": first.study.simulated,
@@ -45,10 +48,17 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
         "seed": seed,
         "resamples": resamples,
         "warnings": warnings,
+        "design_sha256": {run.name: run.study.methods.get("design_sha256") for run in runs},
         "verification": [{"run": run.name, **run.study.methods.get("verification", {})} for run in runs],
         "estimates": [{"run": run.name, **asdict(one)} for run in runs for one in run.found.estimates],
         "findings": [
-            {"run": name, "text": f"{one.headline} {one.detail}", "evidence": one.evidence, **one.facts}
+            {
+                "run": name,
+                "text": f"{one.headline} {one.detail}",
+                "plain": f"{one.headline} {one.plain}",
+                "evidence": one.evidence,
+                **one.facts,
+            }
             for name, found in [*zip((run.name for run in runs), own, strict=True), (None, together)]
             for one in found
         ],
@@ -56,28 +66,41 @@ def build_report(runs: Sequence[Analysed], resamples: int, seed: int, versions: 
     if first.study.simulated:
         summary["planted"] = [{"run": run.name, **row} for run in runs for row in run.found.planted.to_dict("records")]
     return Report(
-        title=f"{len(runs)} runs together" if several else first.study.title or first.study.name,
-        subtitle=words.listed(run.name for run in runs) if several else _subtitle(first),
+        title=f"{len(runs)} runs together" if several else _title(first),
         simulated=first.study.simulated,
-        warnings=warnings,
-        sections=[Section("findings", "Findings", opening or ["There is nothing to compare."]), *sections],
+        alarms=alarms,
+        overview=opening,
+        sections=[section for section in sections if section.parts],
         pages=pd.concat([run.pages for run in runs], ignore_index=True),
+        listing=listing(runs),
         summary=summary,
     )
 
 
+def _title(run: Analysed) -> str:
+    study = run.study
+    if study.title not in ("", study.name):
+        return study.title
+    name = words.spaced(study.name).replace("-", " ")
+    return f"An imported audit: {name}" if study.imported else words.capital(name)
+
+
 def _positional(run: Analysed, one: Finding) -> bool:
-    return run.study.protocol == "tree" and not one.facts["sides"]
+    return trees.fits(run.study) and not one.facts["sides"]
 
 
-def _subtitle(run: Analysed) -> str:
-    usable = int(run.pages["usable"].eq(True).sum())
-    return f"Run {run.name}: {words.counted(len(run.study.puppets), 'puppet')}, {words.counted(usable, 'usable page')}."
+def _with_notes(findings: Sequence[Finding], several: bool) -> list[Part]:
+    parts: list[Part] = list(findings)
+    if any(one.facts["p"] is not None for one in findings):
+        parts.append(headline.NO_EVIDENCE + " Each run's tests are corrected by themselves." * several)
+    if any(one.facts["pairwise"] for one in findings):
+        parts.append("Similarity across groups minus that within them is below 0 when groups see different things.")
+    return parts
 
 
-def _warnings(run: Analysed) -> Iterator[str]:
-    study, usable = run.study, run.pages["usable"].eq(True)
-    verified = study.methods.get("verification") or {}
+def _alarms(run: Analysed) -> Iterator[str]:
+    """What a reader must know before any number."""
+    study = run.study
     if not study.ended:
         yield (
             "This run is unfinished. The report covers the pages so far, and its numbers will change. Tests wait until "
@@ -85,33 +108,39 @@ def _warnings(run: Analysed) -> Iterator[str]:
         )
     elif not study.finished:
         yield "This run was stopped before its end. Its tests hold only if its results played no part in that."
-    if verified.get("harmed_captures") or (study.finished and verified.get("ok") is False):
-        yield "This run failed verification. Read Attrition and Methods before using any number."
-    if not usable.any():
+    if quality.failed_verification(run):
+        yield "This run failed verification. Read Integrity of the records before using any number."
+    if not run.pages["usable"].eq(True).any():
         yield "The run has no usable page, so nothing was measured."
-    elif study.protocol == "search" and run.pages["score"].isna().all():
-        yield "No page has a score, for want of labels. Only the tests of which items were shown can be made."
-    elif run.found.labelling:
-        yield run.found.labelling
-    if run.found.partial:
-        yield "Figures of single pages' scores, and the published tests of them, are left out until more is labelled."
-    yield from quality.delivery_warnings(run)
+    elif quality.uses_labels(run) and quality.sources(run).empty:
+        yield "No page has a score, for want of labels. Only the measures that need none can be tested."
     yield from machines.warnings(run)
     if study.events["kind"].eq("amendment").any():
         yield "The experiment was amended while it ran. See Methods."
-    if study.labels["source"].eq("model").any():
-        yield quality.label_sources(run)
     if not run.found.planted["within"].all():
         yield "Not every estimate is within tolerance of what was planted. See Planted effects."
 
 
-def _sections(run: Analysed, analysis: Mapping[str, Any]) -> list[Section]:
+def _warnings(run: Analysed) -> Iterator[str]:
+    """What the first screen's lines on trust say in brief."""
+    if run.found.labelling:
+        yield run.found.labelling
+    if run.found.partial:
+        yield "Figures of single pages' scores, and the published tests of them, are left out until more is labelled."
+    yield from quality.delivery_warnings(run)
+    if run.study.labels["source"].eq("model").any():
+        yield quality.label_sources(run)
+
+
+def _sections(run: Analysed, analysis: Mapping[str, Any], warnings: Sequence[str], effects: bool) -> list[Section]:
     return [
-        *([headline.planted_section(run)] if run.study.simulated else []),
-        headline.tests_section(run),
+        *seen.sections(run),
         *estimates.sections(run),
-        *(search if run.study.protocol == "search" else tree).sections(run),
-        *quality.sections(run),
+        headline.tests_section(run, effects),
+        *([headline.planted_section(run)] if run.study.simulated else []),
+        *(search.sections(run) if marketplace.fits(run.study) else []),
+        *(tree.sections(run) if trees.fits(run.study) else []),
+        *quality.sections(run, warnings),
         methods.section(run, analysis),
     ]
 
@@ -122,7 +151,7 @@ def _renamed(section: Section, name: str, title: str) -> Section:
 
 
 def _pooled(runs: Sequence[Analysed], resamples: int, seed: int) -> tuple[list[Finding], list[Section]]:
-    runs = [run for run in runs if run.study.protocol == "tree"]
+    runs = [run for run in runs if trees.fits(run.study)]
     if len(runs) < 2:
         return [], []
     tests, halves = pooled([run.found for run in runs], resamples, seed)
@@ -140,17 +169,19 @@ def _pooled(runs: Sequence[Analysed], resamples: int, seed: int) -> tuple[list[F
             return sides["path" if row["first"] == "left" else "depth"]
         return Behind.of("node", {"run": row["run"], "arm": [row["first"], row["second"]]})
 
-    rows = [(run.name, test) for run in runs for test in run.found.published_trees if test.first in run.groups("arm")]
+    rows = [
+        (run.name, test) for run in runs for test in run.found.published_trees if tree.between_arms(run, test.first)
+    ]
     parts: list[Part] = []
     if tests:
         caption = "Breadth and depth over the trees of all runs, paired within each tree (n). Not randomised."
         parts += [
-            headline.tests_table("pooled", caption, tests, behind_test),
-            *plots.effects(runs[0].plotter, "pooled", tests),
+            headline.tests_table(runs[0], "pooled", caption, tests, behind_test),
+            *effect_plots.effects("pooled", [(runs[0], test) for test in tests]),
         ]
-    published = tree.published([*rows, *((_ALL_RUNS, test) for test in halves)], behind_row)
+    published = tree.published(runs[0], [*rows, *((_ALL_RUNS, test) for test in halves)], behind_row)
     sections = [
         Section("pooled", "Breadth and depth, pooled", parts),
         Section("published", "Published method", published),
     ]
-    return [finding(test, behind_test(test), "All runs: ") for test in tests], [s for s in sections if s.parts]
+    return [finding(runs[0], test, "All runs: ", behind_test(test)) for test in tests], sections

@@ -79,15 +79,58 @@ class Points:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """Numbered sentences, each with those that it introduces."""
+
+    lines: Sequence[tuple[str, Sequence[Any]]]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Screenshots:
+    """`sides` are a description and a JPEG each."""
+
+    caption: str
+    sides: Sequence[tuple[str, bytes]]
+
+
+@dataclass(frozen=True)
 class Finding:
+    """`plain` gives the size in everyday words, and `detail` in a statistician's."""
+
     headline: str
+    plain: str
     detail: str
     evidence: bool
     facts: Mapping[str, Any]
     behind: Behind | None = None
 
 
-Part = str | Points | Table | Figure | Finding
+@dataclass(frozen=True)
+class Quantity:
+    value: str
+    what: str
+    interval: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The first screen. `trust` has a subject and some sentences for each line; `terms` explains the screen's words."""
+
+    done: str
+    quantities: Sequence[Quantity]
+    figure: Figure | None
+    findings: Sequence[Finding]
+    tally: str
+    trust: Sequence[tuple[str, str]]
+    terms: str
+
+
+Part = str | Heading | Points | Outline | Table | Figure | Screenshots | Finding
 
 
 @dataclass(frozen=True)
@@ -99,14 +142,17 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """`pages` has a row for each planned observation; `summary` is the report in brief, as JSON."""
+    """`alarms` stand above all else. `pages` has a row for each planned observation, and `summary` is the report in
+    brief, as JSON."""
 
     title: str
-    subtitle: str
     simulated: bool
-    warnings: Sequence[str]
+    alarms: Sequence[str]
+    overview: Overview
     sections: Sequence[Section]
     pages: pd.DataFrame
+    listing: Sequence[Column]
+    """The columns of `pages` that a reader is shown, where they have values."""
     summary: Mapping[str, Any] = field(default_factory=dict)
 
     def parts(self, kind: type[T]) -> Iterator[T]:

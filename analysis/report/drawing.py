@@ -12,6 +12,9 @@ from analysis.report.document import Behind, Figure
 
 WIDTH = 7.0
 """Inches: the text width of a two-column paper."""
+NARROW = 4.8
+"""For the first screen, which must also be read on a telephone."""
+ACCENT = "#0072b2"
 INK = "#1b1b1b"
 FAINT = "#8a8a8a"
 FILL = "#d3dfea"
@@ -59,7 +62,13 @@ class Plotter:
         self.simulated = simulated
 
     def figure(
-        self, name: str, caption: str, height: float, draw: Callable[[Canvas], None], behind: Behind | None = None
+        self,
+        name: str,
+        caption: str,
+        height: float,
+        draw: Callable[[Canvas], None],
+        behind: Behind | None = None,
+        width: float = WIDTH,
     ) -> Figure:
         # The user's own matplotlibrc must not change a report, nor send its text through TeX.
         style = {**matplotlib.rcParamsDefault, **_STYLE}
@@ -68,7 +77,7 @@ class Plotter:
             # The SVG keeps such letters as text, for the reader's own fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             margin = 0.2 if self.simulated else 0
-            canvas = Canvas(figsize=(WIDTH, height + margin))
+            canvas = Canvas(figsize=(width, height + margin))
             canvas.set_layout_engine("constrained", wspace=0.05, h_pad=0.06, rect=(0, 0, 1, height / (height + margin)))
             draw(canvas)
             if self.simulated:

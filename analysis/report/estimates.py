@@ -1,13 +1,11 @@
-"""The table of means and shares."""
+"""Means and shares, by level and over time."""
 
 from dataclasses import asdict
 
 import pandas as pd
 
-from analysis.inference.declared import observation_of
-from analysis.report import words
+from analysis.report import effect_plots, words
 from analysis.report.document import Behind, Column, Part, Row, Section, Table
-from analysis.report.headline import measure_name
 from analysis.report.run import Analysed
 
 _ENDS = ("low", "high")
@@ -26,20 +24,19 @@ def sections(run: Analysed) -> list[Section]:
     of_class = frame["label"].notna()
 
     def behind(row: Row) -> Behind:
-        observation = observation_of(row["measure"])
         if words.unknown(row["factor"]):
-            return run.behind(observation)
-        return run.behind_levels(observation, row["factor"], row["level"])
+            return run.behind_measure(row["measure"])
+        return run.behind_levels(row["measure"], row["factor"], row["level"])
 
-    group = Column("Puppets", ("factor", "level"), _group)
+    group = Column("Puppets", ("factor", "level"), run.names.group)
     means = (
-        Column("Measure", "measure", measure_name),
+        Column("Measure", "measure", run.names.heading),
         group,
-        Column("Mean", "value", words.number),
-        Column("95% interval", _ENDS, words.interval),
+        Column("Mean", ("measure", "label", "value"), run.names.amount),
+        Column("95% interval", ("measure", "label", *_ENDS), run.names.span),
     )
     shares = (
-        Column("Pages", "measure"),
+        Column("Items", "measure", words.textual(lambda name: run.names.items(run.measure(name).of))),
         Column("Class", "label"),
         Column("Meaning", "meaning"),
         group,
@@ -52,16 +49,21 @@ def sections(run: Analysed) -> list[Section]:
     )
     if frame["value"].isna().any():
         said += " Where labels are no sample of the items, there are bounds and no estimate."
-    parts: list[Part] = [said, Table("estimates", "Means over pages.", frame[~of_class], means, behind)]
+    parts: list[Part] = [said, *effect_plots.levels(run)]
+    parts += [figure for name in _with_course(run) for figure in effect_plots.course(run, name)]
+    parts.append(Table("estimates", "Means over pages.", frame[~of_class], means, behind))
     if of_class.any():
         caption = "Each class's share of the items shown, whatever their rank. A class that never occurs is left out."
         parts.append(Table("shares", caption, frame[of_class], shares, behind, folded=bool(of_class.sum() > 20)))
     return [Section("estimates", "Estimates", parts)]
 
 
-@words.textual
-def _group(factor: str | None, level: str | None) -> str:
-    return "all" if words.unknown(factor) else f"{words.spaced(factor)}: {words.text(level)}"
+def _with_course(run: Analysed) -> list[str]:
+    """One figure holds all phases, so measures that differ only in their phase or change share it."""
+    kinds: dict[object, str] = {}
+    for name in sorted(run.own_measures, key=lambda name: bool(run.measure(name).change)):
+        kinds.setdefault(name.partition(".")[0], name)
+    return list(kinds.values())[: effect_plots.MOST_PANELS]
 
 
 def _between(low: float | None, high: float | None) -> str:

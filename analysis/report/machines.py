@@ -18,8 +18,8 @@ _MOST_PAIRS = 3
 def warnings(run: Analysed) -> Iterator[str]:
     found = sorted(confounds(run.study, outer_paths), key=lambda one: (one.share < 1, one.factor, -one.share))
     for (wholly, factor), group in itertools.groupby(found, key=lambda one: (one.share == 1, one.factor)):
-        same, name = list(group), f"“{words.spaced(factor)}”"
-        pairs = [f"“{one.first}” against “{one.second}”" for one in same[:_MOST_PAIRS]]
+        same, name = list(group), f"“{run.names.factor(factor)}”"
+        pairs = [f"{run.names.quoted(one.first)} against {run.names.quoted(one.second)}" for one in same[:_MOST_PAIRS]]
         where = words.listed(
             [*pairs, words.counted(len(same) - len(pairs), "more pair")] if same[len(pairs) :] else pairs
         )
@@ -42,7 +42,7 @@ def placement(run: Analysed) -> Iterator[Part]:
     arms = run.study.puppets.set_index("puppet")["arm"].reindex(shares.index)
     rows = []
     for machine, share in shares.items():
-        counts = [f"{arm} ({len(same)})" for arm, same in arms[share > 0].groupby(arms)]
+        counts = [f"{run.names.arm(arm)} ({len(same)})" for arm, same in arms[share > 0].groupby(arms)]
         rows.append((machine, ", ".join(sorted(shares.index[share > 0])), ", ".join(counts)))
     said = f"The puppets ran on {words.counted(len(rows), 'machine (cluster node)', 'machines (cluster nodes)')}."
     if moved := sorted(shares.index[shares.max(axis=1) < 1]):

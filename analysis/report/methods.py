@@ -1,29 +1,44 @@
 """The methods section, written from what the run recorded."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from analysis.inference.declared import digest
-from analysis.report import machines, words
-from analysis.report.document import Column, Part, Section, Table
-from analysis.report.provenance import KINDS
+from analysis.papers import trees
+from analysis.report import machines, timeline, words
+from analysis.report.document import Behind, Column, Heading, Outline, Part, Points, Row, Section, Table
 from analysis.report.run import Analysed
 
 _POLICIES = ("straggler", "lost_puppet", "block_dropped", "missed_slot", "late_slot")
-_RECORD = ("run", "site", "contact", "experiment_sha256", "engine", "speedup", "versions", "pins", "imported")
+_RECORD = (
+    "run",
+    "site",
+    "contact",
+    "experiment_sha256",
+    "design_sha256",
+    "engine",
+    "speedup",
+    "versions",
+    "pins",
+    "imported",
+)
 
 
 def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
     """`analysis` has the seed, the number of resamples and the versions that made this report."""
     methods, experiment = run.study.methods, run.experiment
     settings = {key: experiment.get(key) for key in ("puppets", "factors", "controls", "policy")}
-    protocol = experiment.get(run.study.protocol) or {}
-    settings[run.study.protocol] = {key: value for key, value in protocol.items() if key != "queries"}
+    for table in ("search", "tree"):
+        settings[table] = {key: value for key, value in (experiment.get(table) or {}).items() if key != "queries"}
     record = {key: methods.get(key) for key in _RECORD} | {"analysis": analysis}
     seeded = f"The analysis used the seed {analysis['seed']} and up to {words.count(analysis['resamples'])} resamples."
-    parts: list[Part] = [_design(run), *_procedure(run), _inference(run), seeded]
+    parts: list[Part] = [Heading("Design"), _design(run), *timeline.figures(run)]
+    if procedure := methods.get("procedure"):
+        parts += [Heading("Procedure"), Outline(procedure)]
+    parts += [*_collected(run), *_choices(run), *_measures(run)]
+    parts += [Heading("Analysis"), *_preregistration(run), _inference(run), seeded, Heading("The run")]
     if run.study.imported:
         record = {key: record[key] for key in ("run", "imported", "analysis")}
         parts += [_pairs("record", "The imported table, and the versions that analysed it.", record)]
@@ -46,72 +61,119 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
 def _design(run: Analysed) -> str:
     study, methods = run.study, run.study.methods
     if study.imported:
-        factors = [f"{words.spaced(name)} ({', '.join(levels)})" for name, levels in study.factors.items()]
         return (
             f"The results of {words.counted(len(study.puppets), 'puppet')} were gathered with another tool and "
             f"imported, so how they were timed and captured is not known here. They differ in "
-            f"{words.listed(factors) or 'no factor'}, which went with each {study.unit} and was not drawn here."
+            f"{_factors(run, study.factors) or 'no factor'}, which went with each {study.unit} and was not drawn here."
         )
-    site = methods.get("site") or "the site"
+    site = run.names.site()
     said = f"{words.counted(len(study.puppets), 'puppet')} in {words.counted(study.puppets['arm'].nunique(), 'arm')} "
     said += f"visited {f'an invented stand-in for {site}' if study.simulated else site}"
     if methods.get("started"):
         said += f" from {words.moment(methods['started'])}"
         said += f" to {words.moment(methods['ended'])}" if methods.get("ended") else ""
     said += ". Each was a Firefox with a profile of its own, behind a proxy that recorded its traffic."
-    if study.factors:
-        factors = [f"{words.spaced(name)} ({', '.join(levels)})" for name, levels in study.factors.items()]
-        within = " within each path" if study.protocol == "tree" else ""
-        said += f" The experiment varied {words.listed(factors)}."
+    if drawn := [name for name in study.factors if run.drawn(name)]:
+        said += f" The experiment varied {_factors(run, drawn)}."
+    if run.controls:
+        said += f" Control arms: {words.listed(map(run.names.quoted, run.controls))}."
+    if drawn or run.controls:
+        within = (
+            " within each path" if trees.fits(study) else " within each wave" * (study.puppets["block"].nunique() > 1)
+        )
         said += f" Puppets were drawn into arms at random{within}, with the seed {study.seed}."
+    if given := [name for name in study.factors if name not in drawn]:
+        said += " They also differed" if drawn else " They differed"
+        said += f" in {_factors(run, given)}, which came with their accounts or addresses and was not drawn."
     if (methods.get("speedup") or 1) > 1:
         said += f" Waits and watch times were divided by {methods['speedup']:g}."
     return said
 
 
-def _procedure(run: Analysed) -> Iterator[str]:
+def _factors(run: Analysed, keys: Iterable[str]) -> str:
+    names = run.names
+    return words.listed(f"{names.of(key)} ({', '.join(map(names.of, run.study.factors[key]))})" for key in keys)
+
+
+def _collected(run: Analysed) -> Iterator[str]:
     study, pages = run.study, run.pages
-    usable = pages[pages["usable"].eq(True)]
     counts = [
-        f"{words.count((usable['observation'] == kind).sum())} of {words.count(len(planned))} "
-        f"{KINDS.get(str(kind), str(kind))}"
+        f"{words.count(planned['usable'].eq(True).sum())} of {words.count(len(planned))} {run.names.pages(kind)}"
         for kind, planned in pages.groupby("observation", sort=False)
     ]
     if not counts:
         return
-    if study.protocol == "search":
-        nouns = {"day": ("day",), "query": ("query", "queries"), "sort": ("sort order",)}
-        spans = [words.counted(n, *noun) for column, noun in nouns.items() if (n := pages[column].nunique())]
-        said = f"The searches span {words.listed(spans)}. " if spans else ""
-        said += (
-            f"The first {study.top} "
-            f"{'organic items' if study.adverts == 'organic' else 'items, adverts included,'} of a list were scored."
-        )
-    else:
-        said = (
+    nouns = {"day": ("day",), "query": ("query", "queries"), "sort": ("sort order",)}
+    spans = [words.counted(n, *noun) for column, noun in nouns.items() if (n := pages[column].nunique())]
+    said = [f"The pages span {words.listed(spans)}."] if spans else []
+    said.append(f"{words.listed(counts)} were usable.")
+    if study.top:
+        kind = "organic items" if study.adverts == "organic" else "items, adverts included,"
+        said.append(f"The first {study.top} {kind} of a list were measured.")
+    if trees.fits(study):
+        said.append(
             f"Each arm had {words.counted(study.puppets['replicate'].nunique(), 'tree')} of "
-            f"{words.counted(study.puppets['block'].nunique(), 'path')}, one puppet a path, walked to depth "
-            f"{words.text(pages['depth'].max())}. The first {study.top} ordinary videos of a node were measured."
+            f"{words.counted(study.puppets['block'].nunique(), 'path')}."
         )
-        if trained := run.study.treatments["action"].eq("train").sum():
-            said += f" The puppets were first given {words.counted(trained, 'training video')} between them."
-        if run.found.vectors:
-            said += f" Document vectors are those of the spaCy model {study.vectors}."
-        said += (
-            f" Exact views or descriptions were fetched afterwards for {words.counted(len(study.details), 'video')}."
+    if run.found.vectors:
+        said.append(f"Document vectors are those of the spaCy model {study.vectors}.")
+    if len(study.details):
+        said.append(
+            f"Exact views or descriptions were fetched afterwards for {words.counted(len(study.details), 'item')}."
         )
-    yield f"{said} {words.listed(counts)} were usable."
+    yield " ".join(said)
+
+
+def _choices(run: Analysed) -> Iterator[Part]:
+    choices = run.study.choices
+    if choices.empty:
+        return
+    how = (
+        choices["chosen_by"]
+        .eq("rule")
+        .map({True: "by_rule", False: "by_fall_back"})
+        .mask(choices["item"].isna(), "none")
+    )
+    arms = choices["puppet"].map(run.study.puppets.set_index("puppet")["arm"]).rename("arm")
+    frame = pd.crosstab(arms, how).reindex(columns=["by_rule", "by_fall_back", "none"], fill_value=0)
+    total = frame.sum()
+    yield (
+        f"Of {words.counted(len(choices), 'choice')}, {total['by_rule']:,} went by the rule and "
+        f"{total['by_fall_back']:,} by its fall-back; in {total['none']:,} nothing was chosen."
+    )
+    columns = [Column(words.capital(words.spaced(name)), name, words.count) for name in frame]
+    columns.insert(0, Column("Arm", "arm", run.names.arm))
+    yield Table("choices", "Choices by arm.", frame.reset_index(), columns, folded=total["by_rule"] == len(choices))
+
+
+def _measures(run: Analysed) -> Iterator[Part]:
+    used = {one.measure for one in (*run.found.estimates, *run.found.headline, *run.found.observed)}
+    said = [
+        f"{run.names.heading(name)}{f' (the paper’s {measure.title})' * bool(measure.origin)}. {measure.method}".strip()
+        for name, measure in run.found.measures.items()
+        if name in used
+    ]
+    yield from [Heading("Measures"), Points(said)] if said else []
+
+
+def _preregistration(run: Analysed) -> Iterator[str]:
+    if sha256 := run.study.methods.get("design_sha256"):
+        said = (
+            f"When the run began, its design had the SHA-256 {sha256}. A pre-registration written by `fleet plan "
+            "--preregister` bears the same hash if, and only if, it is of the same design."
+        )
+        yield said + " This rehearsal ran a shortened form of it." * bool(run.study.methods.get("short"))
 
 
 def _inference(run: Analysed) -> str:
     study, declared = run.study, run.found.declaration
     said = ["No test was declared, so each factor and control was tested on each measure."]
     if declared.frozen:
-        names = words.listed(test.name for test in declared.frozen)
-        said = [f"The tests declared at the start were {names} (SHA-256 {digest(declared.frozen)})."]
+        names = "; ".join(run.names.test(test) for test in declared.frozen)
+        said = [f"The tests declared at the start were: {names} (SHA-256 {digest(declared.frozen)})."]
     added = {test.name for test in declared.later}
-    if later := [test.name for test in run.found.headline if test.exploratory and test.name in added]:
-        said.append(f"Added by amendment, and so exploratory: {words.listed(later)}.")
+    if later := [run.names.test(test) for test in run.found.headline if test.exploratory and test.name in added]:
+        said.append(f"Added by amendment, and so exploratory: {'; '.join(later)}.")
     if study.baseline_days:
         said.append(
             f"No puppet was treated until after day {study.baseline_days}. Estimates and tests between arms are of "
@@ -134,16 +196,6 @@ def _timing(verified: Mapping[str, Any]) -> Iterator[str]:
             f"The shortest gap between two queries was {verified['min_gap_s']:,.3f} s, "
             f"where {verified.get('required_gap_s') or 0:,.3f} s were required."
         )
-    if "ok" in verified:
-        counts = [
-            f"{words.count(verified[key])} {key}"
-            for key in ("planned", "captured", "missing", "repeated")
-            if key in verified
-        ]
-        said.append(f"Verification {'passed' if verified['ok'] else 'failed'}. Observations: {words.listed(counts)}.")
-        if problems := verified.get("problems"):
-            more = f"; and {len(problems) - 10:,} more, which `fleet verify` lists" if problems[10:] else ""
-            said.append(f"It found: {'; '.join(problems[:10])}{more}.")
     said += [words.capital(remark.rstrip(".")) + "." for remark in verified.get("remarks") or ()]
     if said:
         yield " ".join(said)
@@ -184,9 +236,9 @@ def _flags(run: Analysed) -> list[Part]:
     each = flagged.assign(flag=flagged["flags"].str.split(",")).explode("flag").groupby(["observation", "flag"])
     frame = each.agg(pages=("page", "size"), puppets=("puppet", "nunique")).reset_index()
     columns = (
-        Column("Kind", "observation"),
+        Column("Pages", "observation", run.names.pages),
         Column("Flag", "flag", words.spaced),
-        Column("Pages", "pages", words.count),
+        Column("Count", "pages", words.count),
         Column("Puppets", "puppets", words.count),
     )
     sets = sorted(flagged["flags"].unique())
@@ -213,17 +265,22 @@ def _footprint(run: Analysed) -> list[Part]:
 
 def _assignment(run: Analysed) -> Table:
     frame = run.study.puppets
-    names = ["puppet", "arm", *(["block", "replicate", "wave"] if run.study.protocol == "tree" else [])]
-    columns = [Column({"block": "Path", "replicate": "Tree"}.get(name, name.title()), name) for name in names]
-    kind = "node" if run.study.protocol == "tree" else "search"
-    columns += [Column(run.study.unit, run.study.unit)] if run.study.unit not in names else []
+    named = {"block": "Path", "replicate": "Tree"} if trees.fits(run.study) else {}
+    named |= {"wave": "Wave"} if frame["wave"].nunique() > 1 else {}
+    named |= {run.study.unit: words.capital(words.spaced(run.study.unit))} if run.study.unit != "puppet" else {}
+    columns = [Column("Puppet", "puppet"), Column("Arm", "arm", run.names.arm), *map(Column, named.values(), named)]
     caption = "The puppets and their arms." if run.study.imported else "The draw of puppets into arms."
-    return Table("puppets", caption, frame, columns, lambda row: run.behind(kind, puppet=row["puppet"]), folded=True)
+    kinds = run.pages.drop_duplicates("puppet", keep="last").set_index("puppet")["observation"]
+
+    def behind(row: Row) -> Behind | None:
+        return run.behind(kinds[row["puppet"]], puppet=row["puppet"]) if row["puppet"] in kinds else None
+
+    return Table("puppets", caption, frame, columns, behind, folded=True)
 
 
 def _pairs(name: str, caption: str, values: Mapping[str, Any]) -> Table:
     frame = pd.DataFrame([(key, str(value)) for key, value in _flattened(values)], columns=["key", "value"])
-    return Table(name, caption, frame, (Column("What", "key"), Column("Value", "value")), folded=name != "record")
+    return Table(name, caption, frame, (Column("What", "key", words.spaced), Column("Value", "value")), folded=True)
 
 
 def _flattened(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:

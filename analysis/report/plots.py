@@ -1,4 +1,4 @@
-"""Figures and panels that both kinds of audit use."""
+"""The parts that figures are made of."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,16 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.figure import FigureBase as Canvas
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from scipy import stats
 
-from analysis.inference.declared import is_similarity
 from analysis.report import words
-from analysis.report.document import Figure
-from analysis.report.drawing import FAINT, FILL, INK, Plotter, series
-from analysis.report.plain import LEVEL
-from analysis.report.run import AXES
-from analysis.results import Comparison
+from analysis.report.drawing import FAINT, FILL, INK, series
 
 BOXES = "Boxes span the quartiles, with the median; whiskers reach the 5th and 95th percentiles."
 ROW = 0.27
@@ -57,7 +53,7 @@ def legend(canvas: Canvas, panels: Sequence[Axes], title: str | None = None) -> 
 
 def named(index: int, name: Any) -> dict[str, Any]:
     """Makes a line the legend's entry number `index`."""
-    return {"gid": f"{index}", "label": f" {words.short(name, 24)}"}
+    return {"gid": f"{index}", "label": f" {words.short(name, 30)}"}
 
 
 def rows(panel: Axes, names: Sequence[Any], length: int = 28) -> None:
@@ -89,64 +85,19 @@ def boxes(panel: Axes, groups: Mapping[str, Any], shift: float = 0, width: float
     rows(panel, list(groups))
 
 
-def effects(plotter: Plotter, name: str, tests: Sequence[Comparison]) -> list[Figure]:
-    measures: dict[tuple[str, str | None], list[Comparison]] = {}
-    for test in tests:
-        if test.effect:
-            measures.setdefault((test.measure, test.label), []).append(test)
-    if not measures:
-        return []
-
-    def draw(canvas: Canvas) -> None:
-        heights = [len(members) + 0.2 for members in measures.values()]
-        panels = canvas.subplots(len(measures), squeeze=False, height_ratios=heights).flat
-        for panel, ((measure, label), members) in zip(panels, measures.items(), strict=True):
-            names = []
-            for index, test in enumerate(members):
-                effect, p = test.effect, test.p_adjusted
-                assert effect is not None
-                pair = " − ".join(words.short(level, 16) for level in (effect.first, effect.second))
-                pair = pair.replace("depth ", "") if test.factor == "depth" else pair
-                name = words.short(test.factor, 20) + ("" if is_similarity(measure) else f": {pair}")
-                name = name if test.against is None or is_similarity(measure) else pair
-                names.append(name if test.kind == "difference" else f"{name} ({test.kind})")
-                if effect.low is not None and effect.high is not None:
-                    panel.plot([effect.low, effect.high], [index, index], color=INK, marker="|")
-                face = INK if p is not None and p <= LEVEL else "white"
-                panel.plot(effect.difference, index, "o", color=INK, markerfacecolor=face, markersize=5)
-            panel.axvline(0, color=FAINT, linewidth=0.8, linestyle="--", zorder=0.9)
-            rows(panel, names, 60)
-            compact_axis(panel.xaxis, 7)
-            axis = AXES[measure] if label is None else f"Share labelled {words.short(label, 16)} ({measure} pages)"
-            panel.set_xlabel(f"{axis}: {'across minus within' if is_similarity(measure) else 'difference'}")
-
-    caption = "Effects with their 95% intervals, which are not corrected. Filled points are the findings with evidence."
-    if all(test.p is None for test in tests):
-        caption = "The differences so far. None has been tested."
-    return [plotter.figure(name, caption, sum(0.62 + 0.2 * len(members) for members in measures.values()), draw)]
+def with_intervals(panel: Axes, means: "pd.Series[float]", index: int, count: int, name: str) -> None:
+    """Series number `index` of `count`, from each unit's mean at each place: their mean, with Student's interval."""
+    at = means.groupby(level=0)
+    middle, margin = at.mean(), at.sem() * stats.t.ppf(0.975, (at.count() - 1).clip(lower=1))
+    places = middle.index.to_numpy(float) + 0.4 * ((index + 0.5) / count - 0.5)
+    style = series(index, markersize=3.5, linewidth=0.9)
+    panel.vlines(places, middle - margin, middle + margin, color=style["color"], linewidth=0.9, alpha=0.6)
+    panel.plot(places, middle, **style, **named(index, name))
 
 
-def planted(plotter: Plotter, table: pd.DataFrame) -> Figure:
-    measures = [(str(measure), members) for measure, members in table.groupby("measure", sort=False)]
-
-    def draw(canvas: Canvas) -> None:
-        heights = [len(members) + 0.2 for _, members in measures]
-        panels = list(canvas.subplots(len(measures), squeeze=False, height_ratios=heights).flat)
-        for panel, (measure, members) in zip(panels, measures, strict=True):
-            places, tolerance = range(len(members)), members["tolerance"]
-            panel.barh(places, 2 * tolerance, 0.6, members["value"] - tolerance, color=FILL)
-            panel.plot(members["value"], places, "|", color=INK, markersize=10, **named(0, "planted, ± tolerance"))
-            mark = series(1, linestyle="", marker="o") | named(1, "estimated")
-            panel.plot(members["estimate"].astype(float), places, **mark)
-            panel.use_sticky_edges = False
-            panel.axvline(0, color=FAINT, linewidth=0.8, linestyle="--", zorder=0.9)
-            pairs = members[["factor", "level", "against"]].map(words.short, length=16).to_numpy()
-            rows(panel, [f"{factor}: {level} − {against}" for factor, level, against in pairs], 60)
-            compact_axis(panel.xaxis, 7)
-            panel.set_xlabel(f"{AXES.get(measure, measure)}: difference")
-        legend(canvas, panels)
-
-    height = 0.3 + 0.58 * len(measures) + 0.2 * len(table)
-    return plotter.figure(
-        "planted", "Planted effects, with their tolerance, against the run's estimates.", height, draw
-    )
+def histogram(panel: Axes, scores: "pd.Series[float]") -> None:
+    """Bins are centred on 0, where many pages lie exactly."""
+    counts, edges = np.histogram(scores, np.linspace(-1.025, 1.025, 42))
+    panel.stairs(counts / max(len(scores), 1), edges, fill=True, facecolor=FILL, edgecolor=INK, linewidth=0.6)
+    panel.yaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
+    panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -5,32 +5,40 @@ thousand selections cost no more than one table, and need no script.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from analysis.papers import trees
 from analysis.report import words
 from analysis.report.document import Behind, Column
+from analysis.report.run import Analysed
 
-KINDS = {"search": "searches", "home": "home pages", "node": "nodes"}
-_COLUMNS = (
-    Column("Run", "run"),
-    Column("Page id", "page"),
-    Column("Arm", "arm"),
-    Column("Query", "query"),
-    Column("Sort", "sort"),
-    Column("Path", "block"),
-    Column("Depth", "depth"),
-    Column("Video", "video"),
-    Column("Outcome", "verdict"),
-    Column("Score", "score", words.number),
-    Column("Coverage", "coverage", words.share),
-    Column("Mean views", "views", words.number),
-    Column("Entropy", "entropy", words.number),
-    Column("Capture", "capture"),
-)
+
+def listing(runs: Sequence[Analysed]) -> list[Column]:
+    """What a list of pages shows of each."""
+    names = runs[0].names
+    own = {name: run.names.heading(name) for run in runs for name in run.own_measures}
+    return [
+        Column("Run", "run"),
+        Column("Page id", "page"),
+        Column("Arm", "arm", names.arm),
+        Column("Phase", "phase", names.of),
+        Column("Query", "query"),
+        Column("Sort", "sort", names.of),
+        *[Column("Path", "block")] * any(trees.fits(run.study) for run in runs),
+        Column("Depth", "depth"),
+        Column("Video", "video"),
+        Column("Outcome", "verdict", words.spaced),
+        Column("Score", "score", words.number),
+        Column("Coverage", "coverage", words.share),
+        Column("Mean views", "views", words.number),
+        Column("Entropy", "entropy", words.number),
+        *(Column(heading, f"measure {name}", words.number) for name, heading in own.items()),
+        Column("Capture", "capture"),
+    ]
 
 
 @dataclass(frozen=True)
@@ -43,14 +51,19 @@ class Selection:
 
 
 class Provenance:
-    def __init__(self, pages: pd.DataFrame) -> None:
+    def __init__(self, pages: pd.DataFrame, columns: Sequence[Column]) -> None:
+        self._columns = columns
         self._pages = {str(kind): rows for kind, rows in pages.groupby("observation", sort=False)}
+        self._files: dict[str, str] = {}
+        for kind in self._pages:
+            name = words.slug(kind) or "pages"
+            self._files[kind] = f"{name}-{len(self._files)}" if name in self._files.values() else name
         self._anchors: defaultdict[str, dict[Behind, str]] = defaultdict(dict)
 
     def link(self, behind: Behind | None) -> str | None:
         if behind is None or behind.observation not in self._pages:
             return None
-        address = f"pages/{words.slug(behind.observation)}.html"
+        address = f"pages/{self._files[behind.observation]}.html"
         if not behind.where:
             return address
         anchors = self._anchors[behind.observation]
@@ -59,7 +72,7 @@ class Provenance:
     def listings(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each file's path and contents. Ask after the last link was made."""
         for kind, pages in self._pages.items():
-            yield f"pages/{words.slug(kind)}.html", self._listing(kind, pages)
+            yield f"pages/{self._files[kind]}.html", self._listing(kind, pages)
 
     def _listing(self, kind: str, pages: pd.DataFrame) -> dict[str, Any]:
         anchors = self._anchors[kind]
@@ -78,16 +91,15 @@ class Provenance:
             selections.append(Selection(anchor, description, int(chosen.sum()), shown))
 
         pages = pages.assign(verdict=_verdicts(pages))
-        hidden = {"block"} if kind != "node" else set()
-        hidden |= {"run"} if pages["run"].nunique() == 1 else set()
-        columns = [c for c in _COLUMNS if c.keys in pages and c.keys not in hidden and pages[c.keys].notna().any()]
+        hidden = {"run"} if pages["run"].nunique() == 1 else set()
+        columns = [c for c in self._columns if c.keys in pages and c.keys not in hidden and pages[c.keys].notna().any()]
         cells = zip(*(map(column.show, pages[column.keys].tolist()) for column in columns), strict=True)
         marks = [
             " ".join(classes[pair] for pair in zip(keys, row, strict=True) if pair in classes)
             for row in values.to_numpy().tolist()
         ]
         return {
-            "kind": KINDS.get(kind, kind),
+            "kind": words.spaced(kind),
             "total": len(pages),
             "example": words.text(pages["page"].iloc[0]),
             "selections": selections,

@@ -1,24 +1,26 @@
 """How far the data can be trusted: labels, treatments, noise, attrition and the limits of the design."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from analysis.papers import trees
 from analysis.report import words
 from analysis.report.document import Behind, Column, Part, Points, Row, Section, Table
 from analysis.report.run import Analysed
 
-_KIND = Column("Pages", "observation")
 _RESULTS = {
     "applied": "Applied",
     "already_listed": "Already listed",
     "not_applied": "Not applied",
     "unconfirmed": "Unconfirmed",
 }
-_SOURCES = {
+SOURCES = {
     "person": "made by a person",
     "model": "model-labelled",
     "imported": "imported",
+    "table": "taken from a table",
+    "rule": "given by a rule",
     "planted": "planted by the invented site",
 }
 _LIMITS = (
@@ -28,15 +30,15 @@ _LIMITS = (
 )
 
 
-def sections(run: Analysed) -> list[Section]:
-    found = [
+def sections(run: Analysed, warnings: Sequence[str]) -> list[Section]:
+    return [
         Section("labels", "Labels", list(_labels(run))),
         Section("treatments", "Treatments applied", _treatments(run)),
         Section("noise", "Noise floor", _noise(run)),
-        Section("attrition", "Attrition", _attrition(run)),
-        Section("limits", "What this cannot show", [Points([*run.found.notes, *_LIMITS])]),
+        Section("integrity", "Integrity of the records", list(_integrity(run))),
+        Section("attrition", "Attrition: pages that were lost", _attrition(run)),
+        Section("limits", "What this cannot show", [Points([*warnings, *run.found.notes, *_LIMITS])]),
     ]
-    return [section for section in found if section.parts]
 
 
 def _of_arm(run: Analysed, row: Row) -> Behind:
@@ -44,13 +46,13 @@ def _of_arm(run: Analysed, row: Row) -> Behind:
 
 
 def _labels(run: Analysed) -> Iterator[Part]:
-    if run.study.labels.empty and run.study.protocol == "tree":
+    if not uses_labels(run):
         return
     yield label_sources(run)
     columns: tuple[Column, ...]
     if len(run.found.label_table):
         columns = (
-            _KIND,
+            Column("Pages", "observation", run.names.pages),
             Column("Class", "label"),
             Column("Meaning", "meaning"),
             Column("Score", "score", words.signed),
@@ -61,8 +63,8 @@ def _labels(run: Analysed) -> Iterator[Part]:
         yield Table("labels", caption, run.found.label_table, columns, lambda row: run.behind(row["observation"]))
     if len(run.found.bounds):
         columns = (
-            _KIND,
-            Column("Arm", "arm"),
+            Column("Pages", "observation", run.names.pages),
+            Column("Arm", "arm", run.names.arm),
             Column("n", "pages", words.count),
             Column("Coverage", "coverage", words.share),
             Column("Mean score", "score", words.number),
@@ -77,18 +79,29 @@ def _labels(run: Analysed) -> Iterator[Part]:
         yield Table("bounds", caption, run.found.bounds, columns, lambda row: _of_arm(run, row), folded=complete)
 
 
-def label_sources(run: Analysed) -> str:
+def uses_labels(run: Analysed) -> bool:
+    """The tree paper has measures enough without."""
+    measures = [measure for measure in run.study.measures if measure.labelled]
+    return bool(measures) and (len(run.study.labels) > 0 or not trees.fits(run.study))
+
+
+def sources(run: Analysed) -> "pd.Series[str]":
+    """Of the labels of items that the run saw."""
     labels = run.study.labels
-    sources = labels.loc[labels["item"].isin(run.study.items["item"].unique()), "source"].fillna("imported")
-    if sources.empty:
+    return labels.loc[labels["item"].isin(run.study.items["item"].unique()), "source"].fillna("imported")
+
+
+def label_sources(run: Analysed) -> str:
+    each = sources(run)
+    if each.empty:
         return "No item that the run saw has a label yet, so no page has a score."
     shares = [
-        f"{words.share(count / len(sources))} were {_SOURCES.get(str(source), source)}"
-        for source, count in sorted(sources.value_counts().items())
+        f"{words.share(count / len(each))} were {SOURCES.get(str(source), source)}"
+        for source, count in sorted(each.value_counts().items())
     ]
-    said = [f"Of the {words.counted(len(sources), 'label')} of items that the run saw, {words.listed(shares)}."]
+    said = [f"Of the {words.counted(len(each), 'label')} of items that the run saw, {words.listed(shares)}."]
     quality = run.study.methods.get("label_quality") or {}
-    if sources.eq("model").any():
+    if each.eq("model").any():
         model = f"The model ({quality['model']})" if quality.get("model") else "The model"
         if quality.get("model_accuracy") is None:
             said.append(f"{model} was not checked against a person, so its accuracy is unknown.")
@@ -109,16 +122,39 @@ def label_sources(run: Analysed) -> str:
 
 def delivery_warnings(run: Analysed) -> Iterator[str]:
     done = run.study.treatments.merge(run.study.puppets[["puppet", "arm"]], on="puppet")
-    applied = done["result"].isin(["applied", "already_listed"]).groupby(done["arm"]).mean()
+    applied = done["result"].isin(["applied", "already_listed"]).groupby(done["arm"].map(run.names.arm)).mean()
     if len(short := applied[applied < 1].sort_values(kind="stable")):
         yield (
             f"Not every treatment action is known to have taken effect: {words.shares(short.to_dict())} did. Puppets "
             "are analysed as assigned, so effects may look smaller than they are. See Treatments applied."
         )
     pages = run.pages[run.pages["usable"].eq(True)]
-    flagged = (pages["flags"].notna() & pages["flags"].ne("")).groupby(pages["arm"]).mean()
-    if len(some := flagged[flagged > 0].sort_values(ascending=False, kind="stable")):
+    shares = flagged(pages).groupby(pages["arm"].map(run.names.arm)).mean()
+    if len(some := shares[shares > 0].sort_values(ascending=False, kind="stable")):
         yield f"Flagged pages count in the results: {words.shares(some.to_dict())}. Methods lists the flags."
+
+
+def flagged(pages: pd.DataFrame) -> "pd.Series[bool]":
+    return pages["flags"].notna() & pages["flags"].ne("")
+
+
+def failed_verification(run: Analysed) -> bool:
+    verified = run.study.methods.get("verification") or {}
+    return bool(verified.get("harmed_captures") or (run.study.finished and verified.get("ok") is False))
+
+
+def _integrity(run: Analysed) -> Iterator[str]:
+    verified = run.study.methods.get("verification") or {}
+    if "ok" not in verified:
+        return
+    yield (
+        f"Verification {'passed' if verified['ok'] else 'failed'}. It checks each stored capture against its hash, and "
+        "the journal against the plan. A page that the site refused or a puppet missed is counted under Attrition."
+    )
+    yield f"Observations that were made twice: {words.count(verified.get('repeated'))}."
+    if problems := verified.get("problems"):
+        more = f"; and {len(problems) - 10:,} more, which `fleet verify` lists" if problems[10:] else ""
+        yield f"It found: {'; '.join(problems[:10])}{more}."
 
 
 def _treatments(run: Analysed) -> list[Part]:
@@ -127,7 +163,7 @@ def _treatments(run: Analysed) -> list[Part]:
         return []
     frame = pd.crosstab([done["arm"], done["action"]], done["result"]).reindex(columns=list(_RESULTS), fill_value=0)
     columns = (
-        Column("Arm", "arm"),
+        Column("Arm", "arm", run.names.arm),
         Column("Action", "action", words.spaced),
         *(Column(heading, result, words.count) for result, heading in _RESULTS.items()),
     )
@@ -145,8 +181,8 @@ def _noise(run: Analysed) -> list[Part]:
     if noise.empty:
         return ["No two puppets saw the same step, so the noise floor is unknown."]
     columns = (
-        _KIND,
-        Column("Between", "basis"),
+        Column("Pages", "observation", run.names.pages),
+        Column("Between", "basis", words.spaced),
         Column("Pairs of pages", "pairs", words.count),
         Column("Overlap", "overlap", words.number),
         Column("Rank-biased overlap", "rbo", words.number),
@@ -170,17 +206,19 @@ def _attrition(run: Analysed) -> list[Part]:
     if lost.empty:
         return ["No observation has been made yet."]
     columns = (
-        _KIND,
-        Column("Arm", "arm"),
+        Column("Pages", "observation", run.names.pages),
+        Column("Arm", "arm", run.names.arm),
         *(Column(name.title(), name, words.count) for name in ("puppets", "planned", "usable", "lost")),
         Column("Share lost", "lost_share", words.share),
         Column("Out of step", "out_of_step", words.count),
-        Column("Why lost", "reasons"),
+        Column("Why lost", "reasons", words.spaced),
     )
     said = (
         f"{words.count(lost['lost'].sum())} of {words.counted(lost['planned'].sum(), 'planned page')} were lost, and "
         f"{words.count(lost['out_of_step'].sum())} of the rest were loaded out of step. A lost page is in no score; "
         "it never counts as 0."
     )
+    if skipped := int(run.pages["outcome"].eq("skipped").sum()):
+        said += f" For {words.counted(skipped, 'page')} nothing fitted the puppet's choice, which is no loss."
     whole = len(lost) > 8 and not lost[["lost", "out_of_step"]].any(axis=None)
     return [said, Table("attrition", "Pages by arm.", lost, columns, lambda row: _of_arm(run, row), folded=whole)]

@@ -1,9 +1,13 @@
 """A report as files."""
 
 import base64
-from collections.abc import Iterator
+import json
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 
 from analysis.report import words
@@ -28,12 +32,12 @@ _TEMPLATES.filters |= {
 
 def files(report: Report) -> Iterator[tuple[str, bytes | pd.DataFrame]]:
     """Each file's path in the report's folder, with its bytes or, for a CSV file, its table."""
-    provenance = Provenance(report.pages)
+    provenance = Provenance(report.pages, report.listing)
     shared = {"report": report, "mark": SIMULATED}
     yield "index.html", _TEMPLATES.get_template("report.html").render(shared, link=provenance.link).encode()
     for path, listing in provenance.listings():
         yield path, _TEMPLATES.get_template("pages.html").render(shared | listing).encode()
-    for figure in report.parts(Figure):
+    for figure in filter(None, [report.overview.figure, *report.parts(Figure)]):
         yield f"figures/{figure.name}.svg", figure.svg
         yield f"figures/{figure.name}.pdf", figure.pdf
     for table in report.parts(Table):
@@ -44,3 +48,17 @@ def files(report: Report) -> Iterator[tuple[str, bytes | pd.DataFrame]]:
 
 def _marked(frame: pd.DataFrame, simulated: bool) -> pd.DataFrame:
     return frame.assign(simulated=simulated)
+
+
+def summary_json(report: Report) -> bytes:
+    return json.dumps(_plain(report.summary), indent=1, allow_nan=False).encode()
+
+
+def _plain(value: Any) -> Any:
+    """The value as strict JSON, which has no NaN."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

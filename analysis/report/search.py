@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from analysis.papers.marketplace import STANCES
 from analysis.papers.results import GroupTest
 from analysis.report import search_plots, words
-from analysis.report.document import Behind, Column, Part, Row, Section, Table
+from analysis.report.document import Behind, Column, Heading, Part, Row, Section, Table
 from analysis.report.headline import tests_table
 from analysis.report.run import Analysed
 
@@ -24,8 +25,10 @@ def sections(run: Analysed) -> list[Section]:
     def observed(factor: str) -> list[Part]:
         tests = [test for test in run.found.observed if test.factor == factor]
         caption = "Headline method, with the query as the unit (n). Not randomised."
-        return [tests_table(f"headline-by-{factor}", caption, tests, run.behind_test)] if tests else []
+        return [tests_table(run, f"headline-by-{factor}", caption, tests)] if tests else []
 
+    if run.pages["score"].isna().all():
+        return []
     found = [
         Section(
             "ranks",
@@ -60,11 +63,13 @@ def sections(run: Analysed) -> list[Section]:
         parts = [
             *search_plots.by_factor(run, factor, name),
             *search_plots.home_by_day(run, factor, name),
-            *([tests_table(f"headline-{name}", caption, tests, run.behind_test)] if tests else []),
+            *([tests_table(run, f"headline-{name}", caption, tests)] if tests else []),
             *_published(run, name, [t for t in run.found.published if t.by == factor and t.question[0] != "1"]),
         ]
-        found.append(Section(name, f"{number}. Score by {words.spaced(factor)}", parts))
-    return [section for section in found if section.parts]
+        found.append(Section(name, f"{number}. Score by {run.names.of(factor)}", parts))
+    parts = [part for section in found if section.parts for part in (Heading(section.title), *section.parts)]
+    opening = [ERROR_RATE] * bool(run.found.published)
+    return [Section("marketplace", "The questions of the marketplace paper", [*opening, *parts])]
 
 
 def _rank_shares(run: Analysed) -> list[Table]:
@@ -72,7 +77,7 @@ def _rank_shares(run: Analysed) -> list[Table]:
     if shares.empty:
         return []
     columns = (
-        Column("Sort", "sort"),
+        Column("Sort", "sort", run.names.of),
         Column("Rank", "rank", words.count),
         Column("Stance", "stance", words.signed),
         Column("Share", "share", words.share),
@@ -95,11 +100,21 @@ def _queries(run: Analysed) -> list[Table]:
         Column("Query", "query"),
         Column("Stance", "stance", words.signed),
         Column("Pages scored", "scored", words.count),
-        Column("Mean SERP-MS", "score", words.number),
+        Column("Mean score", "score", words.number),
     )
     return [
         Table("queries", "The queries.", frame, columns, lambda row: run.behind("search", query=row["query"]), True)
     ]
+
+
+def _subject(run: Analysed, written: str) -> str:
+    """The paper's names fit only its own codebook."""
+    what, _, stance = written.partition(": ")
+    if stance in STANCES.values():
+        return f"{what}: {run.names.stance(stance)}"
+    return (
+        written if run.names.misinformation else written.replace("FSERP-MS", "home score").replace("SERP-MS", "score")
+    )
 
 
 def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Part]:
@@ -120,7 +135,8 @@ def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Par
         return pd.concat(frames, names=["subject", None]).reset_index(level=0)
 
     fields = ["subject", "by", "test", "statistic", "df", "p"]
-    subject = Column("Of", "subject")
+    level = run.names.stance if by.endswith("stance") else run.names.of
+    subject = Column("Of", "subject", words.textual(lambda written: _subject(run, written)))
     tables = [
         Table(
             f"published-{name}",
@@ -129,7 +145,7 @@ def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Par
             pd.DataFrame([[getattr(test, key) for key in fields] for test in tests], columns=fields),
             (
                 subject,
-                Column("By", "by"),
+                Column("By", "by", run.names.of),
                 Column("Test", "test"),
                 Column("Statistic", "statistic", words.statistic),
                 Column("d.f.", "df", words.count),
@@ -143,7 +159,7 @@ def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Par
             stacked("groups"),
             (
                 subject,
-                Column("Group", "group"),
+                Column("Group", "group", level),
                 Column("n", "n", words.count),
                 Column("Mean", "mean", words.number),
                 Column("Median", "median", words.number),
@@ -159,8 +175,8 @@ def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Par
             stacked("pairs"),
             (
                 subject,
-                Column("First", "first"),
-                Column("Second", "second"),
+                Column("First", "first", level),
+                Column("Second", "second", level),
                 Column("Difference", "difference", words.number),
                 Column("Tukey p", "tukey_p", words.p_value),
                 Column("U", "u", words.statistic),
@@ -170,5 +186,4 @@ def _published(run: Analysed, name: str, tests: Sequence[GroupTest]) -> list[Par
             folded=True,
         ),
     ]
-    warning = [] if name == "1c" else [ERROR_RATE]
-    return [*warning, *(table for table in tables if len(table.frame))]
+    return [table for table in tables if len(table.frame)]

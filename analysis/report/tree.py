@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.papers.results import Bootstrap, TreeTest
 from analysis.report import tree_plots, words
 from analysis.report.document import Behind, Column, Part, Points, Row, Section, Table
-from analysis.report.run import AXES, Analysed
+from analysis.report.run import Analysed
 
 ERROR_RATE = (
     "The published method resamples pairs of trees as if they were independent, though each tree is in many pairs. "
@@ -22,7 +22,7 @@ def sections(run: Analysed) -> list[Section]:
     def behind(row: Row) -> Behind:
         factor = {"left": "path", "depth 1": "depth"}.get(row["first"], "arm")
         return run.behind_levels(
-            "node", "arm" if row["first"] in run.groups("arm") else factor, row["first"], row["second"]
+            "node", "arm" if between_arms(run, row["first"]) else factor, row["first"], row["second"]
         )
 
     walked = _walked(run)
@@ -34,15 +34,25 @@ def sections(run: Analysed) -> list[Section]:
         *_means(run, "block"),
     ]
     found = [
-        Section("trees", "A tree", trees),
-        Section("positions", "Depth and path", positions),
-        Section("published", "Published method", published([(run.name, t) for t in run.found.published_trees], behind)),
+        Section("trees", "The tree paper: a tree", trees),
+        Section("positions", "The tree paper: depth and path", positions),
+        Section(
+            "published",
+            "The tree paper: published method",
+            published(run, [(run.name, t) for t in run.found.published_trees], behind),
+        ),
         Section("waves", "Waves", _waves(run)),
     ]
     return [section for section in found if section.parts]
 
 
-def published(tests: Sequence[tuple[str, TreeTest]], behind: Callable[[Row], Behind | None]) -> list[Part]:
+def between_arms(run: Analysed, side: str) -> bool:
+    return bool(run.study.puppets["arm"].eq(side).any())
+
+
+def published(
+    first: Analysed, tests: Sequence[tuple[str, TreeTest]], behind: Callable[[Row], Behind | None]
+) -> list[Part]:
     """The paper's table for each measure and reading, from tests with the names of their runs."""
     tables = []
     for measure, name in _SHORT.items():
@@ -57,15 +67,15 @@ def published(tests: Sequence[tuple[str, TreeTest]], behind: Callable[[Row], Beh
             ]
             columns = (
                 *([Column("Run", "run")] if frame["run"].nunique() > 1 else []),
-                Column("First", "first"),
-                Column("Second", "second"),
+                Column("First", "first", first.names.arm),
+                Column("Second", "second", first.names.arm),
                 *(means if measure != "semantics" else []),
                 Column("95% interval", ("low95", "high95"), words.interval),
                 Column("99% interval", ("low99", "high99"), words.interval),
                 Column("Effect", ("effect", "low95", "high95"), words.starred),
             )
             caption = (
-                f"Published method, which over-rejects: {AXES[measure].lower()}"
+                f"Published method, which over-rejects: {first.measure(measure).title}"
                 f"{f', {reading} differences' if measure != 'semantics' else ''}. The effect is across minus within, "
                 f"from {words.count(frame['resamples'].max())} resamples; * marks a 95% interval that leaves out 0."
             )
@@ -90,10 +100,10 @@ def _means(run: Analysed, by: str) -> list[Table]:
     groups = run.pages[run.pages["usable"].eq(True)].groupby(["arm", by])
     frame = groups[list(measures.values())].mean().assign(nodes=groups.size()).reset_index().rename(columns={by: name})
     columns = (
-        Column("Arm", "arm"),
+        Column("Arm", "arm", run.names.arm),
         Column(name.title(), name),
         Column("Nodes", "nodes", words.count),
-        *(Column(AXES[measure], column, words.number) for measure, column in measures.items()),
+        *(Column(run.names.axis(measure), column, words.number) for measure, column in measures.items()),
     )
 
     def behind(row: Row) -> Behind:
@@ -120,7 +130,7 @@ def _walked(run: Analysed) -> pd.DataFrame:
 def _walk_table(run: Analysed, walked: pd.DataFrame) -> Table:
     frame = walked[["arm", "block", "depth", "rank", "video", "title", "views", "entropy", "page"]]
     columns = (
-        Column("Arm", "arm"),
+        Column("Arm", "arm", run.names.arm),
         Column("Path", "path"),
         Column("Depth", "depth", words.count),
         Column("Rank", "rank", words.count),

@@ -1,6 +1,7 @@
 """The figures of a tree audit."""
 
 import math
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from analysis.report import words
 from analysis.report.document import Figure
 from analysis.report.drawing import FAINT, INK, series
-from analysis.report.plots import compact, compact_axis, grid, legend, named, rows
-from analysis.report.run import AXES, Analysed
+from analysis.report.plots import compact, compact_axis, grid, legend, named, rows, with_intervals
+from analysis.report.run import Analysed
 
 MOST_ARMS = 12
 MOST_TREES = 4
@@ -50,7 +51,7 @@ def by_path(run: Analysed) -> list[Figure]:
             panel.tick_params(axis="y", which="minor", length=0)
             panel.grid(axis="y", which="minor")
             compact_axis(panel.xaxis)
-            panel.set_xlabel(AXES[measure])
+            panel.set_xlabel(textwrap.fill(run.names.axis(measure), 34))
         panels[0].set_ylabel("Path")
         legend(canvas, panels, "Arm")
 
@@ -71,18 +72,15 @@ def by_depth(run: Analysed) -> list[Figure]:
             nodes = run.scored("node", column)
             for index, (arm, members) in enumerate(groups.items()):
                 own = nodes[nodes["puppet"].isin(members)]
-                trees = own.groupby(["depth", "replicate"])[column].mean().groupby("depth")
-                low, high, style = trees.min().reindex(depths), trees.max().reindex(depths), series(index)
-                panel.fill_between(depths, low, high, color=style["color"], alpha=0.15, linewidth=0)
-                panel.plot(depths, own.groupby("depth")[column].mean().reindex(depths), **style, **named(index, arm))
-            panel.set(xlabel="Depth", ylabel=AXES[measure], xlim=(0.5, len(depths) + 0.5))
+                with_intervals(panel, own.groupby(["depth", "replicate"])[column].mean(), index, len(groups), arm)
+            panel.set(xlabel="Depth", ylabel=textwrap.fill(run.names.axis(measure), 34), xlim=(0.5, len(depths) + 0.5))
             panel.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
             compact_axis(panel.yaxis)
             panel.set_ylim(bottom=0 if measure == "views" else None)
             panel.grid(axis="y")
         legend(canvas, panels, "Arm")
 
-    caption = "The mean over nodes at each depth, by arm. A band spans the arm's trees, from lowest to highest."
+    caption = "The mean of each arm's trees at each depth, with a 95% interval wherever the arm has more than one."
     height = 2.7 + 0.18 * math.ceil(len(groups) / 3)
     return [run.plotter.figure("measures-by-depth", caption, height, draw, run.behind("node"))]
 
@@ -99,7 +97,7 @@ def picture(run: Analysed, walked: pd.DataFrame) -> list[Figure]:
         panels = grid(canvas, len(trees), 1, sharex=True)
         for panel, (arm, nodes) in zip(panels, trees, strict=True):
             _tree(panel, nodes, order, scale, int(walked["depth"].max()))
-            panel.set_title(f"Arm {words.short(arm, 50)}, tree {words.text(nodes['replicate'].iloc[0])}")
+            panel.set_title(f"Arm {words.short(run.names.arm(arm), 50)}, tree {words.text(nodes['replicate'].iloc[0])}")
         panels[-1].set_xlabel("Depth")
         bar = canvas.colorbar(panels[0].collections[0], ax=panels, shrink=0.7, aspect=30, pad=0.02)
         bar.set_label("Mean views of the node's recommendations")

@@ -19,18 +19,36 @@ def command(
     resamples: Annotated[int, typer.Option(help="Resamples of the bootstrap; the most draws of a test.")] = 1_000_000,
     seed: Annotated[int | None, typer.Option(help="Seeds the resampling; the experiment's seed unless set.")] = None,
     final: Annotated[bool, typer.Option("--final", help="The run will not go on, so make the tests now.")] = False,
+    screenshots: Annotated[
+        bool | None,
+        typer.Option(help="Show what two arms saw. Unless set, yes, but not for a live run with signed-in puppets."),
+    ] = None,
+    package: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write a replication package to this new folder.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Write the report of a run, or one report of several."""
     from analysis.report import words
     from analysis.report.document import SIMULATED
-    from fleet.export.report import write_report
+    from analysis.report.replicate import differences
+    from fleet.export import replication, report
 
-    index = write_report(runs, out, resamples, seed, final)
+    folders = [folder.resolve() for folder in runs]
+    out = report.destination(folders, out)
+    if package:
+        replication.check_destination(package)
+    analysed = report.analyse(folders, resamples, seed, final, screenshots)
+    index = report.publish(analysed, resamples, out)
     summary = json.loads(index.with_name("summary.json").read_bytes())
+    if package and (
+        changed := list(differences(summary, replication.write_package(folders, analysed, resamples, package)))
+    ):
+        said = "Taking private values out of the data changed the package's summary.json from the report's:"
+        typer.echo("\n  ".join([said, *map(words.text, changed[:10])]), err=True)
     if as_json:
-        print(json.dumps({"report": str(index), **summary}))
+        print(json.dumps({"report": str(index), **({"package": str(package)} if package else {}), **summary}))
         return
     lines = [SIMULATED] if summary["simulated"] else []
-    lines += [*summary["warnings"], *(f"- {finding['text']}" for finding in summary["findings"])]
-    print(*map(words.text, lines), f"Report: {index}", sep="\n")
+    lines += [*summary["warnings"], *(f"- {finding['plain']}" for finding in summary["findings"])]
+    print(*map(words.text, lines), *[f"Replication package: {package}"] * bool(package), f"Report: {index}", sep="\n")

@@ -12,6 +12,10 @@ SIMULATED_PUPPETS = 120
 def command(
     experiment: Annotated[str, typer.Argument(metavar="EXP", help="A shipped experiment's name, or a file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    preregister: Annotated[
+        bool,
+        typer.Option("--preregister", help="Print a pre-registration, in Markdown, whose hash the report repeats."),
+    ] = False,
 ) -> None:
     """Check an experiment, and show its phases by arm, requests, memory, disk and power."""
     import psutil
@@ -27,11 +31,13 @@ def command(
     from fleet.experiment.load import load_experiment
     from fleet.experiment.planned import planned
     from fleet.experiment.short import shortened
+    from fleet.export.preregistration import preregistration
     from fleet.plan import room
     from fleet.plan.estimate import all_days, check_fit, check_limits, estimate, lack_of_memory, waves_for
     from fleet.plan.outline import outline, too_large
     from fleet.plan.timeline import timeline
     from fleet.sites import find_site
+    from fleet.store.manifest import design_hash
 
     written = load_experiment(experiment)
     site = find_site(written.site)
@@ -51,6 +57,10 @@ def command(
     enough = max(8, written.replicates * SIMULATED_PUPPETS // len(plan.everyone))
     design = replace(design, replicates=min(design.replicates, enough))
     power, tests_sha256 = verdict(design), digest(design.declared) if design.declared else None
+    if preregister:
+        text, sha256 = preregistration(written, site, power), design_hash(written)
+        print(json.dumps({"preregistration": text, "design_sha256": sha256}) if as_json else text.rstrip())
+        return
     if as_json:
         summary = {
             "puppets": len(plan.everyone),

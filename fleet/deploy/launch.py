@@ -23,7 +23,7 @@ from fleet.plan.outline import outline, too_large
 from fleet.plan.steps import Plan
 from fleet.rehearsal.base import find_stand_in
 from fleet.sites import find_site
-from fleet.store.manifest import Manifest, experiment_hash
+from fleet.store.manifest import Manifest, design_hash, experiment_hash
 from fleet.store.private import Private, private_folder, redacted
 from fleet.store.run import JOURNAL, MANIFEST, Run
 from fleet.wire.authority import new_authority
@@ -121,6 +121,7 @@ def draft_run(
         engine=engine,
         experiment=experiment,
         experiment_sha256=experiment_hash(written),
+        design_sha256=design_hash(written),
         puppets=plan.puppets,
         days=plan.days,
         gap_s=plan.gap_s,

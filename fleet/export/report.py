@@ -1,28 +1,31 @@
 """From run folders to a report folder."""
 
-import json
-import math
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import filelock
-import numpy as np
 import pandas as pd
 
 from analysis.findings import findings
 from analysis.report.build import build_report
 from analysis.report.document import Report
-from analysis.report.render import files
+from analysis.report.render import files, summary_json
 from analysis.report.run import Analysed
 from analysis.study import Study
 from fleet import toolchain
 from fleet.errors import UserError
+from fleet.export.procedure import Procedure
 from fleet.export.tables import write_csv
+from fleet.plan.timeline import timeline
 from fleet.results import tables
+from fleet.sites import find_site
+from fleet.store.captures import read_warc, unpack
+from fleet.store.run import Run
 
 MIN_RESAMPLES, MAX_RESAMPLES = 100, 10_000_000
 _PARTS = ("figures", "tables", "pages", "summary.json", "index.html")
@@ -37,34 +40,76 @@ def write_report(
     seed: int | None = None,
     final: bool = False,
 ) -> Path:
-    """Analyse the runs, and give the path of the report's index.html. A failure leaves the earlier report.
-
-    With `final`, an unfinished run is taken to have stopped for good, and so is tested.
-    """
+    """Analyse the runs, and give the path of the report's index.html. A failure leaves the earlier report."""
     folders = [Path(folder).resolve() for folder in run_folders]
+    out = destination(folders, out)
+    return publish(analyse(folders, resamples, seed, final), resamples, out)
+
+
+def destination(folders: Sequence[Path], out: Path | str | None) -> Path:
     if not folders:
         raise UserError("name at least one run folder")
+    # A report of several runs must not take the place of the first run's own.
+    out = Path(out) if out is not None else folders[0] / ("report" if len(folders) == 1 else "report-pooled")
+    _check_destination(out)
+    return out
+
+
+def analyse(
+    folders: Sequence[Path], resamples: int, seed: int | None, final: bool, screenshots: bool | None = None
+) -> list[Analysed]:
+    """With `final`, an unfinished run is taken to have stopped for good, and so is tested.
+
+    Unless `screenshots` says, they are shown where they cannot hold the name of a real account.
+    """
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
         raise UserError(f"resamples must be from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}, not {resamples:,}")
     if seed is not None and seed < 0:
         raise UserError(f"the seed must be 0 or more, not {seed}")
-    # A report of several runs must not take the place of the first run's own.
-    out = Path(out) if out is not None else folders[0] / ("report" if len(folders) == 1 else "report-pooled")
-    _check_destination(out)
     studies = [replace(tables.load_study(folder, verified=True), stopped=final) for folder in folders]
     _check_together(folders, studies)
-    names = [folder.name for folder in folders]
-    runs = []
-    for index, (name, study) in enumerate(zip(names, studies, strict=True), 1):
+    names, runs = [folder.name for folder in folders], []
+    for index, (folder, study) in enumerate(zip(folders, studies, strict=True), 1):
+        with Run(folder) as run:
+            study = replace(study, methods={**study.methods, **_design(run)})
+            private = not study.simulated and any(puppet.settings.signed_in for puppet in run.manifest.puppets)
+        shown = not study.imported and (not private if screenshots is None else screenshots)
+        name = folder.name if names.count(folder.name) == 1 else f"{folder.name} ({index})"
         own_seed = study.seed if seed is None else seed
-        found = findings(study, resamples, own_seed, _vectors(study))
-        runs.append(Analysed(study, found, name if names.count(name) == 1 else f"{name} ({index})", own_seed))
+        found = findings(study, resamples, own_seed, text_model(study))
+        runs.append(Analysed(study, found, name, own_seed, partial(_screenshot, folder, study) if shown else None))
+    return runs
+
+
+def publish(runs: Sequence[Analysed], resamples: int, out: Path) -> Path:
     save(build_report(runs, resamples, runs[0].seed, {name: version(name) for name in _PACKAGES}), out)
     return out / "index.html"
 
 
-def _vectors(study: Study) -> str | Path | None:
-    if study.protocol != "tree" or study.items.empty:
+def _design(run: Run) -> dict[str, Any]:
+    """What only the fleet knows of the design, as plain data."""
+    manifest = run.manifest
+    if manifest.imported:
+        return {}
+    procedure = Procedure(run.experiment, find_site(run.experiment.site))
+    spans = [asdict(span) for span in timeline(run.experiment, run.plan.puppets, run.plan.steps)]
+    for doing in (doing for span in spans for doings in span["arms"].values() for doing in doings):
+        doing["action"] = procedure.does(doing["action"])
+    said = {"gist": procedure.gist(), "procedure": procedure.lines(), "timeline": spans}
+    return said | {"design_sha256": manifest.design_sha256, "short": manifest.short}
+
+
+def _screenshot(folder: Path, study: Study, page: str) -> bytes | None:
+    puppet, capture = study.pages.loc[study.pages["page"] == page, ["puppet", "capture"]].to_numpy()[0]
+    if not isinstance(capture, str) or capture in study.methods["verification"].get("harmed_captures", ()):
+        return None
+    record = unpack(read_warc(folder / capture)).get(puppet)
+    return record.report.screenshot if record else None
+
+
+def text_model(study: Study) -> str | Path | None:
+    recorded = set(study.pages["observation"])
+    if study.items.empty or not any(each.field == "text" and each.of in recorded for each in study.measures):
         return None
     try:
         return toolchain.spacy_model(study.vectors)
@@ -102,7 +147,7 @@ def save(report: Report, out: Path) -> None:
                 write_csv(content, draft / name)
             else:
                 (draft / name).write_bytes(content)
-        (draft / "summary.json").write_text(json.dumps(_plain(report.summary), indent=1, allow_nan=False))
+        (draft / "summary.json").write_bytes(summary_json(report))
         written = {path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()}
         with filelock.FileLock(out / _LOCK):
             earlier = set((out / _WRITTEN).read_text().splitlines()) if (out / _WRITTEN).exists() else set()
@@ -113,13 +158,3 @@ def save(report: Report, out: Path) -> None:
             for name in sorted(written, key=lambda name: name == "index.html"):
                 (out / name).parent.mkdir(exist_ok=True)
                 (draft / name).replace(out / name)
-
-
-def _plain(value: Any) -> Any:
-    """The value as strict JSON, which has no NaN."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value

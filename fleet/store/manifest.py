@@ -51,6 +51,8 @@ class Manifest(BaseModel):
     engine: str
     experiment: Experiment
     experiment_sha256: str
+    design_sha256: str | None = None
+    """Of the design as it was written when the run began, which a pre-registration states. Amendments leave it."""
     puppets: tuple[Puppet, ...]
     days: int
     gap_s: float
@@ -73,3 +75,16 @@ def experiment_hash(experiment: Experiment) -> str:
     """Defaults are left out, so a release that adds a key changes no hash; so are paths, which move with a folder."""
     written = experiment.model_dump(mode="json", exclude_defaults=True, exclude={"files"})
     return hashlib.sha256(json.dumps(written).encode()).hexdigest()
+
+
+def design_of(experiment: Experiment) -> str:
+    """All that bears on what is done and how it is analysed, as one line of JSON. Whom to call and where files are
+    kept can be filled in after a pre-registration."""
+    running = {"name", "title", "contact", "files", "alerts", "limits", "pins", "hosts", "address_service", "rehearsal"}
+    left_out: dict[str, Any] = {**dict.fromkeys(running, True), "analysis": {"names"}}
+    design = experiment.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+    return json.dumps({key: value for key, value in design.items() if value != {}})
+
+
+def design_hash(experiment: Experiment) -> str:
+    return hashlib.sha256(design_of(experiment).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """Declared tests and estimates, from a study's tables to the words of a finding."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,11 @@ def made(study, **changes):
     return {test.name: test for test in findings(replace(study, **changes), 999).headline}
 
 
+def worded(study, test):
+    found = SimpleNamespace(measures={measure.name: measure for measure in study.measures}, estimates=())
+    return finding(Analysed(study, found, "run", 0), test)
+
+
 def declared(study, **test):
     (found,) = [
         one for one in made(study, declared_tests=({"measure": "search", **test},)).values() if not one.exploratory
@@ -55,7 +61,7 @@ def test_a_control_is_compared_with_the_treated_and_its_mean_is_its_mean(study):
     lost = study.pages["puppet"].isin(study.puppets.query("arm == 'idle'")["puppet"][:3]) & (study.pages["day"] == 4)
     test = made(study, pages=study.pages.assign(usable=~lost))["search:idle"]
     assert (test.units, test.means["idle"], test.exploratory) == (15, 0, False)
-    assert finding(test, None).headline.endswith("higher for “treated” than for “idle”.")
+    assert worded(study, test).headline.endswith("higher for “treated” than for “idle”.")
 
 
 def test_amplification_of_a_share_is_students_test(study):
@@ -63,16 +69,16 @@ def test_amplification_of_a_share_is_students_test(study):
     shown = study.items.merge(study.pages).merge(study.puppets).query("arm == 'pro' and day > 2")
     shares = shown["item"].str.startswith("1").groupby(shown["puppet"]).mean()
     assert test.p == test.p_adjusted == pytest.approx(stats.ttest_1samp(shares, 0.5).pvalue)
-    assert finding(test, None).headline.endswith("so amplified.")
+    assert worded(study, test).headline.endswith("so amplified.")
 
 
 @pytest.mark.parametrize(
-    ("margin", "opening"), [(0.9, "The score of search results is equivalent"), (0.5, "Not shown")]
+    ("margin", "opening"), [(0.9, "The misinformation score of search results is equivalent"), (0.5, "Not shown")]
 )
 def test_equivalence_is_two_one_sided_tests(study, margin, opening):
     test = declared(study, kind="equivalence", factor="diet", margin=margin)
     assert test.p == pytest.approx(ttost_ind(means(study, "pro"), means(study, "anti"), -margin, margin)[0])
-    assert finding(test, None).headline.startswith(opening)
+    assert worded(study, test).headline.startswith(opening)
 
 
 def test_a_change_subtracts_the_baseline(study):
@@ -100,11 +106,12 @@ def test_failed_treatments_and_flags_reach_the_finding_and_the_warnings(study):
     pages = study.pages.assign(flags=np.where(study.pages["puppet"] == "p1", "short", ""))
     study = replace(study, treatments=done, pages=pages)
     found = findings(study, 99)
-    detail = finding(found.headline[0], None).detail
-    assert "taken effect: 50.0% in “pro” and 100.0% in “anti”. Flagged pages: 0.0% in “pro” and 20.0%" in detail
+    detail = worded(study, found.headline[0]).detail
+    assert "taken effect: 50.0% in “pro-misinformation” and 100.0% in “anti-misinformation”." in detail
+    assert "Flagged pages: 0.0% in “pro-misinformation” and 20.0%" in detail
     failed, flagged = quality.delivery_warnings(Analysed(study, found, "run", 0))
-    assert "50.0% in “pro”" in failed
-    assert "20.0% in “anti”" in flagged
+    assert "50.0% in “pro-misinformation”" in failed
+    assert "20.0% in “anti-misinformation”" in flagged
 
 
 def test_estimates_are_plain_means_with_students_intervals(study):
@@ -130,7 +137,7 @@ def test_imported_puppets_count_by_their_city_and_claim_no_cause(study):
     puppets = study.puppets.assign(city=study.puppets["arm"] + (study.puppets["replicate"] % 3).astype(str))
     tests = made(study, puppets=puppets, imported=True, unit="city")
     assert {(tests[name].units, tests[name].smallest_p) for name in ("search:diet", "search_lists:diet")} == {(6, 0.1)}
-    assert "differs with “diet”" in finding(tests["search:diet"], None).headline
+    assert "differs with “diet”" in worded(study, tests["search:diet"]).headline
 
 
 @pytest.mark.parametrize(("lost", "plain"), [(1, True), (5, False)])

@@ -41,9 +41,9 @@ def export_shareable(run_folder: Path, out: Path, form: Format = "csv") -> list[
         site, captures = find_site(run.experiment.site), list(stored(run))
         telltales = _gather_all(run, site, captures)
     cleaner = Cleaner(telltales, site)
-    frames = {name: _clean_table(getattr(tables, name), cleaner) for name in api.TABLES}
+    frames = {name: clean_table(getattr(tables, name), cleaner) for name in api.TABLES}
     # Causes of restarts quote logs and errors of this machine.
-    frames["events"]["detail"] = frames["events"]["detail"].map(partial(_PATH.sub, "[path]"))
+    frames["events"]["detail"] = frames["events"]["detail"].map(without_paths)
     about = {"experiment": tables.name, "simulated": tables.simulated, "finished": tables.finished, "shareable": True}
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
@@ -54,6 +54,15 @@ def export_shareable(run_folder: Path, out: Path, form: Format = "csv") -> list[
         (draft / "README.txt").write_text(("SIMULATED: this is a rehearsal.\n\n" if tables.simulated else "") + LIMITS)
         out.mkdir(exist_ok=True)
         return [path.replace(out / path.name) for path in sorted(draft.iterdir())]
+
+
+def cleaner_of(run: Run) -> Cleaner:
+    site = find_site(run.experiment.site)
+    return Cleaner(_gather_all(run, site, list(stored(run))), site)
+
+
+def without_paths(text: str) -> str:
+    return _PATH.sub("[path]", text)
 
 
 def _gather_all(run: Run, site: Site, captures: list[Stored]) -> Telltales:
@@ -87,7 +96,7 @@ def _private_values(run: Run) -> Iterator[object]:
     yield None if run.manifest.simulated else private.api_key
 
 
-def _clean_table(frame: pd.DataFrame, cleaner: Cleaner) -> pd.DataFrame:
+def clean_table(frame: pd.DataFrame, cleaner: Cleaner) -> pd.DataFrame:
     frame = frame.copy()
     for name, column in frame.items():
         texts = [value for value in column.unique() if isinstance(value, str)] if column.dtype.kind == "O" else []

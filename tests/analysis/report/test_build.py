@@ -16,6 +16,7 @@ from analysis.report.run import Analysed
 from tests.analysis.report.studies import search_study, tree_study
 
 HOSTILE = ("_<script>x</script>", r"$\frac{$ 5% & #1", r"[1]\input{x}~^", "=1+1 \"'--> \x0b")
+SHOWN = HOSTILE[0].replace("_", " ")
 
 
 def analysed(study, name="run"):
@@ -63,9 +64,9 @@ def report(request, reports):
 
 def test_a_search_report_opens_with_the_planted_effect_and_has_the_papers_figures(reports):
     report = reports["search"]
-    first = Html(report["index.html"]).css_first("section .finding").text()
-    assert f"The score of home pages depends on “treatment”: highest for “{HOSTILE[0]}”" in first
-    assert "No evidence that the score of search results depends on “treatment”" in text(report)
+    first = Html(report["index.html"]).css_first("#overview .finding").text()
+    assert f"score of home-page items depends on “items opened”: highest for “{SHOWN}”" in first
+    assert "No evidence that the misinformation score of search results depends on “items opened”" in text(report)
     for name in ("stance-by-rank", "score-by-stance", "ratings", "score-by-q2-activity", "score-by-q3-treatment"):
         assert report[f"figures/{name}.pdf"].startswith(b"%PDF")
     assert set(report["tables/published-q3-treatment.csv"]["test"]) == {"Kruskal-Wallis"}
@@ -103,10 +104,10 @@ def test_pages_ask_for_nothing_and_site_text_stays_text(report):
         assert not page.css("script, iframe, object, form")
         assert all(node.attributes["src"].startswith("data:") for node in page.css("[src]"))
         assert not re.search(r"url\(|@import", page.css_first("style").text())
-    assert HOSTILE[0] in text(report)
+    assert SHOWN in text(report)
     drawn = [node for svg in of_kind(report, ".svg").values() for node in ElementTree.parse(io.BytesIO(svg)).iter()]
     assert not [node for node in drawn if node.tag.endswith("script")]
-    assert {HOSTILE[0], HOSTILE[1]} <= {(node.text or "").strip() for node in drawn}
+    assert all(any(name.strip() in (node.text or "") for node in drawn) for name in (SHOWN, HOSTILE[1]))
     assert not [name for name, tex in of_kind(report, ".tex").items() if re.search(rb"\\(input|frac)|\n\[", tex)]
 
 
@@ -160,14 +161,14 @@ def test_an_unfinished_live_run_without_labels_says_so_and_is_not_marked_simulat
     )
     assert "This run is unfinished" in text(report)
     assert "No page has a score, for want of labels" in text(report)
-    assert "Not tested: whether the choice and order of home-page items depends on “treatment”" in text(report)
+    assert "Not tested: whether the choice and order of home-page items depends on “items opened”" in text(report)
     assert not [
         name for name, file in of_kind(report, (".html", ".svg", ".tex")).items() if b"simulated:" in file.lower()
     ]
 
 
 @pytest.mark.parametrize("make", [search_study, tree_study])
-def test_a_run_with_no_usable_page(make):
+def test_a_run_with_no_usable_page(make, unprinted):
     study = make(loss=1)
     assert "The run has no usable page" in text(rendered(analysed(replace(study, methods={}))))
 
@@ -202,5 +203,5 @@ def test_several_runs_give_a_row_for_each_comparison_and_pool_depth(unprinted):
         ["all runs", "depth 1"],
     ]
     assert set(report["tables/pooled.csv"]["units"]) == {16}
-    assert "All runs: The popularity of recommendations differs with depth" in text(report)
+    assert "All runs: The popularity of recommendations differs with the number of steps taken" in text(report)
     assert set(report["tables/pages.csv"]["run"]) == {"main", "click"}

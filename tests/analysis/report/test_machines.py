@@ -1,5 +1,6 @@
 import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,7 +25,7 @@ def by_tree(main, niche):
 
 
 def run(study):
-    return Analysed(study, None, "run", 0)
+    return Analysed(study, SimpleNamespace(measures={}), "run", 0)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_puppets_without_data_balance_nothing():
 
 def test_one_factor_can_be_confounded_while_the_other_is_balanced():
     (warning,) = machines.warnings(run(placed(SHOP, lambda puppet: "a" if puppet.activity == "cart" else "b")))
-    assert "and “activity” coincide for “browse” against “cart” and “wishlist” against “cart”:" in warning
+    assert "and “activity” coincide for “browse” against “cart” and “wish list” against “cart”:" in warning
     (warning,) = machines.warnings(run(placed(SHOP, lambda puppet: [str(puppet.treatment)])))
     assert "“pro” against “mix” and 3 more pairs:" in warning
 
@@ -78,14 +79,14 @@ def test_the_evenest_placement_of_the_shop_on_two_machines_is_no_cause_for_a_war
 
 def test_a_bad_balance_is_given_with_its_size():
     (warning,) = machines.warnings(run(by_tree("aaaa", "abbb")))
-    assert "“main” against “niche”: up to 75% of a difference" in warning
+    assert "“mainstream” against “niche”: up to 75% of a difference" in warning
 
 
 def test_the_methods_say_who_ran_where():
     said, table = machines.placement(run(by_tree(["ab", "a", "a", "a"], ["b", "b", "b", ""])))
     assert "2 machines" in said
     assert "their machines: p01 and p09. No machine was recorded for p08 and p16." in said
-    assert table.frame["arms"].tolist() == ["main (8)", "main (2), niche (6)"]
+    assert table.frame["arms"].tolist() == ["mainstream (8)", "mainstream (2), niche (6)"]
 
 
 def test_the_two_least_certain_clocks_add_to_the_spread():

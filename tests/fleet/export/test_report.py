@@ -83,7 +83,7 @@ def test_the_report_tells_of_a_damaged_capture_and_of_machines_that_coincide_wit
     index = write_report([run], resamples=500)
     summary, page = json.loads(index.with_name("summary.json").read_text()), index.read_text()
     assert summary["verification"][0]["harmed_captures"] == {"captures/one.warc.zst": "changed"}
-    assert all(said in " ".join(summary["warnings"]) for said in ("failed verification", "“treatment” coincide"))
+    assert all(said in " ".join(summary["warnings"]) for said in ("failed verification", "“items opened” coincide"))
     assert all(said in page for said in ("one.warc.zst: changed", "&lt;b&gt;anti", "up to 2,000.0 ms"))
 
 
