@@ -22,20 +22,23 @@ _NO_LAST_DAY = 10**6
 
 def observations_of(experiment: Experiment) -> list[str]:
     """The names under which pages are recorded."""
-    if experiment.search:
-        return ["search", *["home"] * experiment.search.home]
-    return ["node"] if experiment.tree else list({act.record: 0 for act in acts(experiment.phases) if act.record})
+    names = ["search", *["home"] * experiment.search.home] if experiment.search else []
+    return list(
+        dict.fromkeys(
+            [*names, *["node"] * bool(experiment.tree), *filter(None, (act.record for act in acts(experiment.phases)))]
+        )
+    )
 
 
 def phases_recording(experiment: Experiment, record: str) -> list[str]:
     return list({step.phase: 0 for step in placed_steps(experiment) if step.act.record == record})
 
 
-def with_baseline(experiment: Experiment, site: Site) -> list[str]:
+def with_baseline(experiment: Experiment, site: Site | None) -> list[str]:
     """The observations that have pages from before the treatment."""
     if experiment.search and experiment.search.baseline_days:
         return observations_of(experiment)
-    first = treating(experiment, site)[:1]
+    first = treating(experiment, site)[:1] if site else []
     return [of for of in observations_of(experiment) if first and phases_around_treatment(experiment, of, first[0])[0]]
 
 
@@ -88,7 +91,7 @@ def _usual(experiment: Experiment, site: Site | None) -> Iterator[tuple[str, dic
 
 
 def measures_of(experiment: Experiment, site: Site | None, imported: bool = False) -> tuple[definition.Measure, ...]:
-    origins = [MARKETPLACE] * bool(experiment.search) + [TREES] * bool(experiment.tree or imported)
+    origins = [MARKETPLACE] * bool(experiment.search or imported) + [TREES] * bool(experiment.tree or imported)
     found = list(founding(*origins, misinformation=experiment.codebook == PAPER_CODEBOOK))
     steps = treating(experiment, site) if site else []
     for name, written in written_measures(experiment, site).items():
@@ -105,9 +108,9 @@ def asked_top(experiment: Experiment, site: Site | None, record: str) -> int | N
     """How long a list every step that records such pages waits for. What comes after that is there by chance."""
     if not (experiment.phases and site):
         return experiment.search.top if experiment.search else experiment.tree.width if experiment.tree else None
-    tops = []
+    tops, arms = [], arms_of(experiment)
     for act in (act for act in acts(experiment.phases) if act.record == record):
-        for arm in arms_of(experiment):
+        for arm in arms:
             action = site.actions.get(str(value_for(act.do, arm)))
             for key in {"top", "width"}.intersection(action.arguments if action else ()):
                 tops.append(str(value_for(act.arguments.get(key, action and action.arguments[key].default), arm)))

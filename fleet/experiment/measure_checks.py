@@ -27,7 +27,7 @@ _OF_ONE_SHOWING = ("rank", "position", "component", "heading", "sponsored", "cho
 _TEXT = ("item", "title", "heading", "kind", "channel", "channel_id", "currency", "domain", "url", "image")
 
 
-def faults_of_measures(experiment: Experiment, site: Site) -> Iterator[str]:
+def faults_of_measures(experiment: Experiment, site: Site | None) -> Iterator[str]:
     faults = [*_faults_of_joins(experiment), *_faults_of_labels(experiment, site), *_faults_of_names(experiment)]
     for name, measure in experiment.measures.items():
         if name in (*fields.TAKEN, *fields.OF_STEPS, *experiment.factors):
@@ -38,7 +38,7 @@ def faults_of_measures(experiment: Experiment, site: Site) -> Iterator[str]:
     yield from (f"measures.{name}: the design has a measure of this name already" for name in names if names[name] > 1)
 
 
-def _faults_of_measure(measure: Measure, experiment: Experiment, site: Site) -> Iterator[str]:
+def _faults_of_measure(measure: Measure, experiment: Experiment, site: Site | None) -> Iterator[str]:
     recorded = observations_of(experiment)
     of = measure.of or (recorded[0] if len(recorded) == 1 else None)
     if of is None or of not in recorded:
@@ -55,7 +55,7 @@ def _faults_of_measure(measure: Measure, experiment: Experiment, site: Site) -> 
     yield from _faults_of_time(measure, of, experiment)
 
 
-def _faults_of_reducer(measure: Measure, of: str, experiment: Experiment, site: Site) -> Iterator[str]:
+def _faults_of_reducer(measure: Measure, of: str, experiment: Experiment, site: Site | None) -> Iterator[str]:
     field, known = measure.mean or measure.rank_weighted or measure.entropy, _item_fields(experiment, site)
     if not getattr(measure, measure.reducer):
         yield "is empty"
@@ -73,7 +73,7 @@ def _faults_of_reducer(measure: Measure, of: str, experiment: Experiment, site: 
             yield f"lists.{name} has {text[0]!r} as a {column}, which is not a plain number"
         elif field in _TEXT:
             yield f"{field} is no number; measure its `entropy`, or the `share` of items that meet a rule"
-    elif isinstance(measure.rank_of, str):
+    elif site and isinstance(measure.rank_of, str):
         try:
             site.item_id(measure.rank_of)
         except ValueError as error:
@@ -86,7 +86,7 @@ def _faults_of_reducer(measure: Measure, of: str, experiment: Experiment, site: 
         yield "it compares arms, and the design has one"
 
 
-def _faults_of_overlap(other: str, of: str, experiment: Experiment, site: Site) -> Iterator[str]:
+def _faults_of_overlap(other: str, of: str, experiment: Experiment, site: Site | None) -> Iterator[str]:
     arms = [*experiment.controls, *(level for levels in experiment.factors.values() for level in levels)]
     earlier = phases_recording(experiment, of)[:-1]
     if BASELINE not in phase_names(experiment) and of in with_baseline(experiment, site):
@@ -137,10 +137,12 @@ def _most_days(experiment: Experiment) -> int:
     return days + (not (first.days or first.at))
 
 
-def _item_fields(experiment: Experiment, site: Site) -> list[str]:
+def _item_fields(experiment: Experiment, site: Site | None) -> list[str]:
     """Empty if the site does not say which it has."""
+    if not (site and site.item_fields):
+        return []
     own = [*fields.OF_CARDS[1:], *site.item_fields, *["domain"] * ("url" in site.item_fields)]
-    return [*own, *fields.joined_columns(experiment, site)] if site.item_fields else []
+    return [*own, *fields.joined_columns(experiment, site)]
 
 
 def _faults_of_rule(rule: Rule, known: Collection[str], experiment: Experiment) -> Iterator[str]:
@@ -162,7 +164,7 @@ def _faults_of_class(written: object, experiment: Experiment) -> Iterator[str]:
         yield f"the codebook has no class {written!r}; it has {classes}"
 
 
-def _faults_of_labels(experiment: Experiment, site: Site) -> Iterator[str]:
+def _faults_of_labels(experiment: Experiment, site: Site | None) -> Iterator[str]:
     rules = experiment.analysis.labels
     for number, rule in enumerate(rules, 1):
         key = f"analysis.labels.{number}"

@@ -25,7 +25,7 @@ _ITEM_COLUMNS = (
 )
 
 
-def read_list(path: Path, name: str, experiment: Experiment, site: Site) -> list[dict[str, Any]]:
+def read_list(path: Path, name: str, experiment: Experiment, site: Site | None) -> list[dict[str, Any]]:
     """The list's own column comes first in each row. Rows whose `keep` says no are left out."""
     column, kind = next(_uses(name, experiment, site), (column_name(name), "text"))
     others = {"query": ("query", *lists.QUERY), "item": _ITEM_COLUMNS}.get(kind, ())
@@ -39,16 +39,16 @@ def read_list(path: Path, name: str, experiment: Experiment, site: Site) -> list
     ]
 
 
-def _value(row: Row, column: str, kind: str, site: Site) -> str:
+def _value(row: Row, column: str, kind: str, site: Site | None) -> str:
     if not row[column] or column in row.dates:
         raise row.error(f"the {column} is empty, or is a date; format the column as text and enter it again")
     try:
-        return {"query": lists.typed_query, "item": site.item_id}.get(kind, str)(row[column])
+        return {"query": lists.typed_query, "item": site.item_id if site else str}.get(kind, str)(row[column])
     except ValueError as error:
         raise row.error(str(error)) from error
 
 
-def _uses(name: str, experiment: Experiment, site: Site) -> Iterator[tuple[str, str]]:
+def _uses(name: str, experiment: Experiment, site: Site | None) -> Iterator[tuple[str, str]]:
     """The variable or field that takes the list's values, and whether they are queries, items or other text."""
     arms = [experiment.puppets.variables, *experiment.controls.values()]
     arms += [level for levels in experiment.factors.values() for level in levels.values()]
@@ -71,6 +71,7 @@ def _uses(name: str, experiment: Experiment, site: Site) -> Iterator[tuple[str, 
     yield from ((field, "item" if field == "item" else "text") for field in fields)
 
 
-def _kind(variable: str, steps: list[Act], site: Site) -> str:
+def _kind(variable: str, steps: list[Act], site: Site | None) -> str:
     filled = {key for act in steps for key, written in act.arguments.items() if written == f"{{{variable}}}"}
-    return "query" if "query" in filled else "item" if filled & {a.item for a in site.actions.values()} else "text"
+    items = {action.item for action in site.actions.values()} if site else set()
+    return "query" if "query" in filled else "item" if filled & items else "text"

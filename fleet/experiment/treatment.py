@@ -50,7 +50,8 @@ def treating(experiment: Experiment, site: Site) -> list[Treating]:
     query or sort order in it."""
     arms, steps, found = arms_of(experiment), placed_steps(experiment), []
     for step in steps:
-        own = {arm.name: _as_taken(step, arm, experiment, site) for arm in arms}
+        used = _variables_used(step)
+        own = {arm.name: _as_taken(step, used, arm, experiment, site) for arm in arms}
         taken = {name: each for name, each in own.items() if each is not None}
         days = {arm.name: _days(step, arm) for arm in arms if arm.name in taken}
         everyone = len(taken) == len(arms) and len(set(days.values())) == 1
@@ -84,20 +85,25 @@ def _variables(arm: Arm) -> dict[str, Any]:
     return {**arm.levels, **arm.settings.site, **dict(arm.settings), **arm.settings.variables, "arm": arm.name}
 
 
-def _as_taken(step: Placed, arm: Arm, experiment: Experiment, site: Site) -> str | None:
+def _variables_used(step: Placed) -> set[str]:
+    """Those that can come from an arm."""
+    parts: Sequence[Part] = (step.act, *step.around)
+    others = {"puppet", "replicate", "day", *(name for phase in step.around for name in phase.for_each)}
+    written = [part.model_dump(exclude={"steps"}) for part in parts]
+    return {name.partition(".")[0] for name in references(written)} - others
+
+
+def _as_taken(step: Placed, needed: set[str], arm: Arm, experiment: Experiment, site: Site) -> str | None:
     """All that the arm brings to the step, as text; None if it sits the step out."""
     parts: Sequence[Part] = (step.act, *step.around)
     if not all(_is_among(arm, part) for part in parts):
         return None
     variables = _variables(arm)
-    written = [part.model_dump(exclude={"steps"}) for part in parts]
-    others = {"puppet", "replicate", "day", *(name for phase in step.around for name in phase.for_each)}
-    needed = {name.partition(".")[0] for name in references(written)} - others
     if any(variables.get(name) is None for name in needed):
         return None
     if action := site.actions.get(str(value_for(step.act.do, arm))):
         defaults = [each.default for key, each in action.arguments.items() if key not in step.act.arguments]
-        needed |= {*references(defaults), *action.settings}
+        needed = needed | {*references(defaults), *action.settings}
     lists = [value_for(each, arm) for phase in step.around for each in phase.for_each.values()]
     rows = [list(_own_rows(experiment.lists.get(name, ()), arm, experiment)) for name in lists if isinstance(name, str)]
     return repr([[variables.get(name) for name in sorted(needed)], rows]) if all(rows) else None

@@ -14,7 +14,9 @@ from analysis.labelling.weights import sizes_of
 from analysis.measures.definition import Measure
 from analysis.study import Study
 from fleet.enrichment.details import read_details
-from fleet.experiment.defined import measures_of, uses_codebook
+from fleet.experiment import added
+from fleet.experiment.defined import measures_of, uses_codebook, written_measures
+from fleet.experiment.model import Experiment, Tree
 from fleet.experiment.treatment import treating
 from fleet.integrity.truth import read_truth
 from fleet.integrity.verify import verify
@@ -38,6 +40,9 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         with journal.snapshot():
             pages, variables = read_pages(journal, puppets, treating(experiment, site) if site else [], baseline_days)
             choices, events = read_choices(journal), frames.events(journal)
+            experiment = began = _as_measured(manifest, pages)
+            if (added_file := run.folder / added.FILE).exists():
+                experiment = added.with_added(began, site, added_file)
             items, by_table = with_joined(read_items(journal, choices), experiment, site)
             applied = pd.DataFrame(treatments(run, site) if site else [], columns=Treatment._fields)
         items, pages = with_rules(items, pages, experiment, site)
@@ -49,7 +54,7 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         tally = book.tally()
         given = {item: (label, "rule") for item, label in labels_by_rule(items, experiment, site).items()}
         given |= {item: (label, "table") for item, label in by_table.items()}
-        planted = truth.get("labels", {}) if uses_codebook(experiment, site) and not given else {}
+        planted = truth.get("labels", {}) if uses_codebook(began, site) and not given else {}
         known = tally.counted(planted) | {item: given[item] for item in given if item not in tally.disputed}
         labels = [(item, *entry) for item, entry in (known | tally.by_people()).items()]
         if book.missing:
@@ -59,7 +64,7 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         study = Study(
             name=experiment.name,
             title=experiment.title or experiment.name,
-            protocol="search" if experiment.search else "tree",
+            protocol="search" if manifest.experiment.search else "tree",
             simulated=manifest.simulated,
             finished=run.finished,
             seed=experiment.seed,
@@ -78,7 +83,9 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
             variables=tuple(variables),
             names=experiment.analysis.names,
             undrawn=frozenset(experiment.bound),
-            amended_measures=_amended_measures(manifest, measures),
+            amended_measures=_amended_measures(
+                manifest, measures, experiment.measures.keys() - written_measures(began, site)
+            ),
             adverts=experiment.analysis.adverts,
             declared_tests=declared,
             later_tests=later,
@@ -97,6 +104,21 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
     return replace(study, draws=tuple(queue.draw for queue in queues))
 
 
+def _as_measured(manifest: Manifest, pages: pd.DataFrame) -> Experiment:
+    """An imported table's experiment says nothing of its design, so that is filled in from what the table has."""
+    experiment = manifest.experiment
+    if not (manifest.imported and experiment.search):
+        return experiment
+    seen, top = set(pages["observation"].unique()), experiment.search.top
+    search = experiment.search.model_copy(update={"home": "home" in seen, "days": int(pages["day"].max())})
+    design = {
+        "search": search if seen != {"node"} else None,
+        "tree": Tree().model_copy(update={"width": top}) if "node" in seen else None,
+        "factors": {name: {level: {} for level in levels} for name, levels in _factors(manifest).items()},
+    }
+    return experiment.model_copy(update=design)
+
+
 def _factors(manifest: Manifest) -> dict[str, tuple[str, ...]]:
     factors = manifest.imported.factors if manifest.imported else manifest.experiment.factors
     return {factor: tuple(levels) for factor, levels in factors.items()}
@@ -109,11 +131,11 @@ def _tests(manifest: Manifest) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     return (tuple(earlier[0] or ()), now) if earlier else (now, ())
 
 
-def _amended_measures(manifest: Manifest, measures: Sequence[Measure]) -> frozenset[str]:
+def _amended_measures(manifest: Manifest, measures: Sequence[Measure], new: set[str]) -> frozenset[str]:
     keys = [key for each in manifest.amendments for key in each.changes]
-    changed = [
-        name for name in manifest.experiment.measures if any(key.startswith(f"measures.{name}.") for key in keys)
-    ]
+    changed = new | {
+        name for name in manifest.experiment.measures for key in keys if key.startswith(f"measures.{name}.")
+    }
     return frozenset(each.name for each in measures for name in changed if f"{each.name}.".startswith(f"{name}."))
 
 

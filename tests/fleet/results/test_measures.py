@@ -2,13 +2,19 @@
 
 import math
 import random
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from analysis.findings import findings
+from analysis.labelling.design import draw
+from analysis.labelling.weights import sizes_of
 from analysis.measures.puppets import Measures, page_values
 from analysis.papers.measures import about_misinformation
 from fleet.api import open_run
+from fleet.errors import UserError
+from fleet.outside.imported import import_run
 from fleet.page import Outcome, Page
 from fleet.plan.choice import Chosen
 from fleet.results.tables import load_study
@@ -234,8 +240,11 @@ def test_a_bound_factor_is_not_taken_as_randomised(tmp_path):
 
 
 def test_a_design_without_measures_gets_those_that_suit_it(tmp_path):
-    draw, text = random.Random(0), HEAD + "replicates = 2\nfactors.side = ['a', 'b']\n" + ONCE.replace("tea", "{side}")
-    study = load_study(invent(tmp_path, text, lambda *_: page(item(draw.randrange(3), price=draw.random()))))
+    chance, text = (
+        random.Random(0),
+        HEAD + "replicates = 2\nfactors.side = ['a', 'b']\n" + ONCE.replace("tea", "{side}"),
+    )
+    study = load_study(invent(tmp_path, text, lambda *_: page(item(chance.randrange(3), price=chance.random()))))
     assert set(named(findings(study, 999))) == {"results_price:side", "results_sponsored:side", "results_lists:side"}
     assert not about_misinformation(study)
 
@@ -279,3 +288,48 @@ def test_exported_items_stand_alone(tmp_path):
 def test_a_skipped_step_is_no_loss(tmp_path):
     found = measured(tmp_path, HEAD + ONCE, lambda *_: Page(Outcome.SKIPPED))
     assert found.attrition[["planned", "lost"]].to_numpy().tolist() == [[1, 0]]
+
+
+def test_a_measure_that_is_added_afterwards_is_exploratory(tmp_path):
+    text = (
+        HEAD
+        + "replicates = 4\nfactors.side = ['a', 'b']\nmeasures.cost.mean = 'price'\n"
+        + ONCE.replace("tea", "{side}")
+    )
+    folder = invent(
+        tmp_path, text, lambda puppet, *_: page(item(1, price=puppet.replicate + 9.0 * (puppet.arm == "a")))
+    )
+    (folder / "measures.toml").write_text("measures.dear.share = { price = { above = 5 } }")
+    tests = findings(load_study(folder), 999).headline
+    assert [(test.measure, test.exploratory) for test in tests] == [("cost", False), ("dear", True)]
+    assert tests[0].p_adjusted == tests[0].p == pytest.approx(2 / 70)
+    (folder / "measures.toml").write_text("measures.cost.mean = 'rating'")
+    with pytest.raises(UserError, match="cost: the run began with one of this name"):
+        load_study(folder)
+
+
+def test_an_imported_table_takes_measures_and_a_table_of_domains(tmp_path):
+    sites = {"us": "https://news.Example.org/a", "de": "https://www.other.org/b"}
+    rows = [f"{c}{n},{c},tea,{r},{url}" for c in sites for n in (1, 2) for r, url in ((1, sites[c]), (2, "x"))]
+    (tmp_path / "found.csv").write_text("\n".join(["puppet,country,query,rank,item", *rows]))
+    folder = tmp_path / "run"
+    import_run(tmp_path / "found.csv", folder, ["country"])
+    (folder / "trust.csv").write_text("Domain,Trust\nhttps://www.example.org/,0.9\nother.org,0.2\n")
+    (folder / "measures.toml").write_text(
+        "lists.t = 'trust.csv'\nanalysis.join.t = 'domain'\nmeasures.m.mean = 'trust'"
+    )
+    assert named(findings(load_study(folder), 999))["m:country"].means == pytest.approx({"de": 0.2, "us": 0.9})
+
+
+def test_a_sample_of_labels_gives_a_plain_mean_and_a_share_of_some_items(tmp_path):
+    text = HEAD + "replicates = 4\n" + ONCE.replace("top = 4", "top = 200")
+    text += "[measures]\nplain = { mean = 'score' }\nfirst = { share = 1, top = 150 }"
+    study = load_study(invent(tmp_path, text, lambda p, *_: page(*(item(200 * p.replicate + n) for n in range(200)))))
+    queue = draw(sizes_of(study), "seed")
+    labels = pd.DataFrame(
+        [(name, "1130"[int(name[1:]) % 4], "person") for name in queue.order()[:400]], columns=[*study.labels]
+    )
+    found = findings(replace(study, labels=labels, draws=(queue,)), 999).estimates
+    for name, true in {"plain": 2 / 3, "first": 76 / 150}.items():
+        one = next(each for each in found if each.measure == name and each.label is None)
+        assert one.low < true < one.high < one.low + 0.2
