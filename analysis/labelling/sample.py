@@ -39,10 +39,6 @@ class Sample:
     def open(self) -> NDArray[np.bool_]:
         return self.reached & ~self.labelled
 
-    @property
-    def strays(self) -> int:
-        return int((self.labelled & ~self.reached).sum())
-
     def margin(self, sizes: Floats) -> float:
         """Roughly how far off a mean can be. It does not look at what the labels say, so choosing by it is fair."""
         variance = (np.square(sizes) * (1 / self.chance - 1)).sum()

@@ -102,11 +102,6 @@ def top_items(study: Study, selection: Selection | None = None) -> pd.DataFrame:
     return items.assign(label=items["item"].map(study.labels.set_index("item")["label"]))
 
 
-def scored_items(study: Study) -> pd.DataFrame:
-    """The items that count towards a score, with their value (NaN if unlabelled) and weight."""
-    return weigh(top_items(study), scale_of(study)).drop(columns="list")
-
-
 def page_scores(study: Study, items: pd.DataFrame | None = None) -> pd.DataFrame:
     """Every page with its puppet's arm and factors, and its score, bounds and coverage where it has them.
 
@@ -116,9 +111,3 @@ def page_scores(study: Study, items: pd.DataFrame | None = None) -> pd.DataFrame
     scores = score_lists(items[["page", "component", "rank", "label"]], scale_of(study))
     found = scores.reindex(study.pages["page"]).fillna({"items": 0}).astype({"items": int})
     return with_arms(study, study.pages).assign(**{name: found[name].to_numpy() for name in found.columns})
-
-
-def item_weights(study: Study) -> pd.DataFrame:
-    """item, weight (summed over all page scores) and pages, heaviest first."""
-    totals = scored_items(study).groupby("item").agg(weight=("weight", "sum"), pages=("page", "nunique"))
-    return totals.round(12).reset_index().sort_values("weight", ascending=False, kind="stable", ignore_index=True)

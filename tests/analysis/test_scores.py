@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.measures.scores import item_weights, page_scores, score_lists
+from analysis.measures.scores import page_scores, score_lists
 
 SCALE = {"-1": -1, "0": 0, "1": 1, "3": None}
 LABELS = [{"item": item, "label": label} for item, label in {"pro": "1", "anti": "-1", "foreign": "3"}.items()]
@@ -87,9 +87,3 @@ def test_adverts_count_only_as_shown(one_page, adverts, expected):
     columns = {"sponsored": [True, False, False, False], "kind": [None, "mix", None, None], "rank": [None, None, 1, 2]}
     study = one_page(["anti", "anti", "pro", "pro"], columns=columns, labels=LABELS, top=2, adverts=adverts)
     assert page_scores(study)["score"].item() == pytest.approx(expected)
-
-
-def test_an_items_weight_is_summed_over_its_places(one_page):
-    weights = item_weights(one_page(["a", "foreign", "b"], ["b"], labels=LABELS))
-    assert weights["item"].tolist() == ["b", "a"]
-    assert weights["weight"].tolist() == pytest.approx([5 / 9, 4 / 9])
