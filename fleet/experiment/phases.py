@@ -61,6 +61,7 @@ class Choice(Section):
     rank: Annotated[int, Field(ge=1)] | str | None = None
     """Which of those that are left: the first, unless this, `draw` or `function` is set."""
     draw: Literal["uniform", "zipf"] | None = None
+    """Draws one of those that are left: all alike, or by Zipf's law, which favours the first."""
     exponent: Annotated[float, Field(ge=0, le=10)] = 1.0
     """Of the Zipf draw."""
     function: Name | None = None
