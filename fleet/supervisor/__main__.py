@@ -13,6 +13,7 @@ from fleet.monitoring.heartbeat import keep_calling
 from fleet.store.run import Run
 from fleet.supervisor.service import Service
 from fleet.supervisor.web import serving
+from proxy import heap
 
 
 async def supervise(run: Run, state: Path) -> None:
@@ -30,6 +31,7 @@ async def supervise(run: Run, state: Path) -> None:
 
 
 def main() -> None:
+    heap.share_between_threads()
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         with Run(sys.argv[1], writable=True) as run, run.claimed():

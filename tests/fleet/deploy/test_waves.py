@@ -1,4 +1,4 @@
-"""Short-lived puppets pass through this machine. `pytest -m long -s` prints what each wave took."""
+"""Short-lived puppets pass through Docker, and the supervisor is killed after the first wave. `-s` prints figures."""
 
 import subprocess
 import sys
@@ -50,19 +50,21 @@ def look(api, run_id):
 @pytest.mark.browser
 @pytest.mark.timeout(7200)
 @pytest.mark.parametrize(("puppets", "at_once"), [(4, 2), pytest.param(200, 10, marks=pytest.mark.long)])
-def test_puppets_pass_through_in_waves_and_leave_nothing_behind(study_files, puppets, at_once):
-    try:
-        api = daemon.connect()
-    except OSError as error:
-        pytest.skip(str(error))
+def test_puppets_pass_through_in_waves_and_leave_nothing_behind(docker_api, study_files, puppets, at_once):
+    api = docker_api
     study, folder = study_files(STUDY.format(replicates=puppets // 2, at_once=at_once))
     command = [sys.executable, "-m", "fleet", "up", study, "--full", "--engine", "docker", "--run", folder]
-    waves = {}
+    waves, killed = {}, False
     with (study.parent / "said").open("w+") as said, subprocess.Popen(command, stdout=said, stderr=said) as up:
         while up.poll() is None:
             time.sleep(1)
             if (folder / MANIFEST).exists():
                 with Run(folder) as run:
+                    if run.journal.notes.retired and not killed:
+                        killed = True
+                        labels = [f"{daemon.RUN}={run.manifest.id}", f"{daemon.ROLE}=supervisor"]
+                        print("killed, with profiles to remove:", run.journal.notes.to_remove, flush=True)
+                        api.restart(api.containers(filters={"label": labels})[0]["Id"], timeout=0)
                     doing = run.journal.note("doing", {})
                     if doing.get("state") == "stepping" and "probe" in doing["step"] and doing["step"] not in waves:
                         notes = run.journal.value("SELECT sum(length(value)) FROM notes WHERE key NOT GLOB 'wave *'")
@@ -79,7 +81,7 @@ def test_puppets_pass_through_in_waves_and_leave_nothing_behind(study_files, pup
         outcomes = "SELECT outcome FROM results JOIN tasks USING (step, puppet) WHERE observation NOT NULL"
         assert Counter(outcome for (outcome,) in run.journal.rows(outcomes)) == {"ok": puppets}
     seen = list(waves.values())
-    assert all(max(w["containers"], w["volumes"], 2 * w["networks"]) <= 2 * at_once for w in seen)
+    assert killed and all(max(w["containers"], w["volumes"], 2 * w["networks"]) <= 2 * at_once for w in seen)
     if len(seen) >= 10:
         for key, slack in (("supervisor", 1.1), ("all", 1.2)):
             assert median(w[key] for w in seen[-4:]) < slack * median(w[key] for w in seen[1:5]), key
