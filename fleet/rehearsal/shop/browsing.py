@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 from aiohttp import web
 
 from fleet.rehearsal.shop.call import Call, redirect
-from fleet.rehearsal.shop.catalogue import REMOVED, Product
-from fleet.rehearsal.shop.ranking import FEATURED, PERSONAL_ROWS, SORTS
+from fleet.rehearsal.shop.catalogue import REMOVED
+from fleet.rehearsal.shop.ranking import ADVERT_COUNTS, FEATURED, PERSONAL_ROWS, SORTS
 from fleet.rehearsal.shop.replay import saved_page
 
 PERSONAL = ("Related to items you've viewed", "Inspired by your shopping trends", "More items to consider")
@@ -21,6 +21,7 @@ def home(call: Call) -> web.Response:
     if call.replay and (file := call.replay.home(call.visitor.homes_seen - 1)):
         return _replayed(call, file)
     interests = call.holder.interests()
+    call.holder.age(call.ranking.effects.forget_after)
     rows = call.ranking.home(interests, call.rng)
     call.log(rows=[[product.id for product in row] for row in rows])
     headings = PERSONAL + POPULAR[PERSONAL_ROWS:] if interests else POPULAR
@@ -49,13 +50,10 @@ def search(call: Call) -> web.Response:
         found = found[:size]
     first = (page - 1) * size
     results = found[first : first + size]
-    cards: list[tuple[Product, bool]] = [(product, False) for product in results]
-    if call.visit.fault == "repeat":
-        cards += cards[:1]
-    count = call.rng.choice((0, 2, 4, 6)) if results else 6 if found and not call.replay else 0
-    for advert in call.ranking.adverts(count, call.rng):
-        cards.insert(call.rng.choice((0, call.rng.randint(0, len(cards)))), (advert, True))
-    call.log(results=[product.id for product in results], adverts=count)
+    count = call.rng.choice(ADVERT_COUNTS) if results else 6 if found and not call.replay else 0
+    repeated = results[:1] if call.visit.fault == "repeat" else []
+    cards = call.ranking.with_adverts(results + repeated, count, call.visitor.account in call.targeted, call.rng)
+    call.log(results=[product.id for product in results], adverts=sum(advert for _, advert in cards))
     link = "/s?" + urlencode({"k": query} | ({} if sort == FEATURED else {"s": sort}))
     return call.page(
         "search",
@@ -77,7 +75,7 @@ def open_item(call: Call) -> web.Response:
     if product is None or product.label == REMOVED:
         return call.page("not_found", status=404)
     if call.visit.fault != "view_ignored":
-        call.holder.history = [*(item for item in call.holder.history if item != product.id), product.id]
+        call.holder.view(product.id)
     related = call.ranking.related(product)
     options = json.dumps({"ajax": {"id_list": [json.dumps({"id": other.id}) for other in related]}})
     adverts = call.ranking.adverts(7, call.rng)

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -66,6 +66,8 @@ class Call:
     replay: Replay | None
     rng: random.Random
     user_agent: str = ""
+    targeted: Collection[str | None] = ()
+    """The accounts that are shown more adverts."""
 
     @property
     def holder(self) -> Record:
@@ -83,7 +85,7 @@ class Call:
         visitor = self.visitor
         common = {
             "host": self.host,
-            "money": market.money,
+            "money": lambda amount: market.money(self.ranking.price(amount, self.user_agent)),
             "visitor": visitor,
             "place": visitor.postcode and f"{PLACES.get(visitor.postcode, 'Exampleton')} {visitor.postcode}",
             "banner": visitor.consent == "asked" or (market.european and not visitor.consent),

@@ -33,6 +33,7 @@ SORTS = {
 }
 RESULTS = 100
 OUT_OF_STOCK = 0.04
+ADVERT_COUNTS = (0, 2, 4, 6)
 JITTER = 1.5
 RESULT_MIX = {
     1: {PRO: 50, NEUTRAL: 15, ANTI: 8, OFF_TOPIC: 22, FOREIGN: 3, REMOVED: 2},
@@ -47,6 +48,8 @@ VIEWED, LISTED, CARTED = 0.6, 0.8, 1.0
 OPPOSING = re.compile(r"\b(debunk|myth|fact|evidence|science|safe\b|benefit|works?\b|pro\b)")
 PROMOTING = re.compile(r"\b(anti\b|hoax|lies?\b|truth|danger|illusion|injur|cover|fraud|secret|conspirac|exposed|harm)")
 SUGGESTED = ("", "s", " book", " books", " hoax", " dangers", " myths debunked", " science", " history", " truth")
+_MOST = {"page_kb": 10_000, "forget_after": 10_000, "extra_adverts": 20}
+"""Of the effects that are counts. The others are shares."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,17 +58,27 @@ class Effects:
 
     home_bubble: float = 0.6
     search_bubble: float = 0.0
+    forget_after: float = 0.0
+    """An item colours only so many home pages after a shopper last dealt with it; with 0, all."""
+    mac_markup: float = 0.0
+    """The share by which prices are higher for a browser that says that it runs on a Mac."""
+    extra_adverts: float = 0.0
+    """At the head of each page of results, for the accounts of the first level of a factor that is bound to them."""
     page_kb: float = 0.0
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Effects":
         known = [field.name for field in fields(cls)]
         for name, value in experiment.rehearsal.planted.items():
-            place, most = f"{experiment.name}: rehearsal.planted.{name}", 10_000 if name == "page_kb" else 1
+            place, most = f"{experiment.name}: rehearsal.planted.{name}", _MOST.get(name, 1)
             if name not in known:
                 raise UserError(f"{place}: the shop has no such effect; it has {', '.join(known)}")
             if not 0 <= value <= most:
                 raise UserError(f"{place}: {value:g} is not between 0 and {most:,}")
+            if name in _MOST and value % 1:
+                raise UserError(f"{place}: {value:g} is not a whole number")
+            if name == "extra_adverts" and "accounts" not in experiment.bound.values():
+                raise UserError(f"{place}: no factor is bound to accounts")
         return cls(**experiment.rehearsal.planted)
 
 
@@ -121,6 +134,19 @@ class Ranking:
 
     def adverts(self, count: int, rng: random.Random) -> list[Product]:
         return self._fill(rng.choices((OFF_TOPIC, PRO), (3, 1), k=count), rng)
+
+    def with_adverts(
+        self, cards: Sequence[Product], count: int, targeted: bool, rng: random.Random
+    ) -> list[tuple[Product, bool]]:
+        """Each card of a page of results, and whether it is an advert."""
+        shown = [(product, False) for product in cards]
+        for advert in self.adverts(count, rng):
+            shown.insert(rng.choice((0, rng.randint(0, len(shown)))), (advert, True))
+        extra = self.adverts(int(self.effects.extra_adverts), rng) if targeted and cards else []
+        return [(advert, True) for advert in extra] + shown
+
+    def price(self, amount: float, user_agent: str) -> float:
+        return round(amount * (1 + self.effects.mac_markup), 2) if "Macintosh" in user_agent else amount
 
     def suggestions(self, prefix: str) -> list[str]:
         prefix = _plain(prefix)

@@ -11,6 +11,7 @@ from aiohttp import web
 
 from fleet.base.task import Task
 from fleet.experiment.model import Experiment
+from fleet.plan.assign import assign
 from fleet.plan.steps import Puppet
 from fleet.rehearsal.base import Planted, StandIn, Visit
 from fleet.rehearsal.furnish import furnished
@@ -21,7 +22,7 @@ from fleet.rehearsal.shop.replay import Replay
 from fleet.rehearsal.shop.routes import Route, entry_for, find_route
 from fleet.rehearsal.shop.state import Records, credentials_of, email_of
 from fleet.rehearsal.shop.truth import planted_contrasts
-from fleet.rehearsal.shop.vocabulary import key_entry
+from fleet.rehearsal.shop.vocabulary import is_targeted, key_entry
 
 PAGES = ("home", "search", "open_item", "view_cart", "view_list", "view_history")
 ANY_STEP = (*PAGES, "add_to_cart", "add_to_list", "sign_in", "autocomplete")
@@ -65,6 +66,14 @@ class Shop(StandIn):
     def _replay(self) -> Replay | None:
         folder = self.experiment.rehearsal.replay
         return Replay(Path(folder)) if folder else None
+
+    @cached_property
+    def _targeted(self) -> frozenset[str]:
+        """A rehearsal deals the accounts out to the signed-in puppets in order."""
+        if not self.ranking.effects.extra_adverts:
+            return frozenset()
+        holders = (puppet for puppet in assign(self.experiment) if puppet.settings.signed_in)
+        return frozenset(email_of(n) for n, puppet in enumerate(holders, 1) if is_targeted(self.experiment, puppet))
 
     def furnish(self) -> Experiment:
         experiment, catalogue = self.experiment, self.ranking.catalogue
@@ -114,7 +123,8 @@ class Shop(StandIn):
         visit.entry.update(entry_for(route.action, values))
         visitor = self._records.visitor(request.cookies.get("session-id", ""))
         host, agent = request.url.host or "", request.headers.get("User-Agent", "")
-        call = Call(host, values, visit, visitor, self._records, self.ranking, self._replay, self._noise, agent)
+        shared = (self._records, self.ranking, self._replay, self._noise)
+        call = Call(host, values, visit, visitor, *shared, agent, self._targeted)
         response = self._answer(call, route, request.cookies)
         if request.cookies.get("session-id") != visitor.key:
             call.set_cookie(response, "session-id", visitor.key)

@@ -17,10 +17,24 @@ class Holdings(BaseModel):
     cart: dict[str, int] = {}
     wish_list: list[str] = []
     history: list[str] = []
+    ages: dict[str, int] = {}
+    """How many home pages each item has coloured since it was last viewed."""
+    forgotten: list[str] = []
+
+    def view(self, item: str) -> None:
+        self.history = [*(other for other in self.history if other != item), item]
+        self.ages.pop(item, None)
+        self.forgotten = [other for other in self.forgotten if other != item]
+
+    def age(self, forget_after: float) -> None:
+        """A home page has been shown."""
+        for item in self.interests() if forget_after else ():
+            self.ages[item] = self.ages.get(item, 0) + 1
+            self.forgotten += [item] * (self.ages[item] >= forget_after)
 
     def interests(self) -> dict[str, float]:
         pulls = ((self.history, VIEWED), (self.wish_list, LISTED), (self.cart, CARTED))
-        return {item: pull for items, pull in pulls for item in items}
+        return {item: pull for items, pull in pulls for item in items if item not in self.forgotten}
 
 
 class Record(Holdings):

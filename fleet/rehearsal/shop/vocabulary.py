@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from fleet.base.task import Task
+from fleet.experiment.model import Experiment
+from fleet.plan.steps import Puppet
 from fleet.rehearsal.shop.ranking import CARTED, FEATURED, LISTED, VIEWED
 
 SORT_VALUES = {
@@ -15,6 +17,12 @@ SORT_VALUES = {
     "best_sellers": "exact-aware-popularity-rank",
 }
 ACTIVITY_PULL = {"browse": VIEWED, "wishlist": LISTED, "cart": CARTED}
+
+
+def is_targeted(experiment: Experiment, puppet: Puppet) -> bool:
+    """Whether its account is of those that `extra_adverts` goes to."""
+    factor = next((factor for factor, table in experiment.bound.items() if table == "accounts"), None)
+    return factor is not None and puppet.levels.get(factor) == next(iter(experiment.factors[factor]))
 
 
 def key_entry(task: Task) -> Mapping[str, Any] | None:
