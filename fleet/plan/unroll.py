@@ -162,6 +162,8 @@ class Unroller:
             raise ValueError(f"do: {self._site.name} has no action {doing!r}; it has {', '.join(self._site.actions)}")
         action = self._actions[doing]
         if action.needs_account and not self._puppets[name].settings.signed_in:
+            if isinstance(act, Named) and "check" in act.facts:
+                raise Unbound(doing)  # It has no such page, and nothing of its own to confirm there.
             raise ValueError(f'do: {doing} needs account = "full", and the arm {variables["arm"]} is signed out')
         args = arguments_of(act, action, variables, self._site, self._speedup)
         if action.told_viewed and past.viewed:

@@ -8,10 +8,10 @@ from typing import Any
 
 from fleet.experiment.model import Experiment
 from fleet.experiment.phases import REFERENCE
-from fleet.sites import find_site
 
 Table = dict[str, Any]
-_WITH_ITEMS = ("lists", "measures", "labels")
+ITEM_ARGUMENTS = ("item", "video")
+_WITH_ITEMS = ("lists", "measures", "analysis")
 """Where an item may be named again, as in a measure of its rank."""
 
 
@@ -31,31 +31,28 @@ class Place:
 def furnished(
     experiment: Experiment, knows: Callable[[str], bool], invent: Callable[[str, int], Sequence[str]]
 ) -> Experiment:
-    """`invent` gives up to so many items that suit a list's name. An item is replaced by the same one everywhere."""
-    site, raw = find_site(experiment.site), experiment.model_dump(mode="json")
-
-    def item_of(place: Place) -> str:
-        return site.item_id(str(place.value)) if place.value != "" else ""
-
-    places = list(places_of(raw, {action.item for action in site.actions.values() if action.item}))
-    used = {item for place in places if knows(item := item_of(place))}
+    """`invent` gives up to so many items that suit a list's name. What is written alike is replaced alike."""
+    raw = experiment.model_dump(mode="json")
+    places = list(places_of(raw, ITEM_ARGUMENTS))
+    used = {str(place.value) for place in places if knows(str(place.value))}
     unknown = defaultdict(list)
     for place in places:
-        if item_of(place) not in used:
-            unknown[place.group].append((place, item_of(place)))
+        if str(place.value) not in used:
+            unknown[place.group].append(place)
     swaps: dict[str, str] = {}
     for group, members in unknown.items():
         offered = invent(group, len(members) + len(used))
         supply = itertools.chain([item for item in offered if item not in used], itertools.cycle(offered))
-        for place, item in members:
+        for place in members:
+            item = str(place.value)
             new = swaps.get(item) or next(supply)
-            swaps |= {item: new, str(place.value): new} if item else {}
+            swaps |= {item: new} if item else {}
             place.holder[place.key] = new
             used.add(new)
-    raw |= {key: _swapped(raw[key], swaps) for key in _WITH_ITEMS if key in raw}
+    raw |= {key: _swapped(raw[key], swaps) for key in _WITH_ITEMS}
     changed = Experiment.model_validate(raw)
     keys = (*_WITH_ITEMS, "phases", "puppets", "factors", "controls")
-    return experiment.model_copy(update={key: getattr(changed, key) for key in keys if key in raw})
+    return experiment.model_copy(update={key: getattr(changed, key) for key in keys})
 
 
 def places_of(raw: Table, arguments: Collection[str]) -> Iterator[Place]:

@@ -11,7 +11,7 @@ DESIGN = f"""
 site = "amazon"
 
 [lists]
-pro = ["B000000001", "https://www.amazon.com/dp/B000000002", "{KNOWN}", ""]
+pro = ["https://www.amazon.com/dp/B000000001", "B000000002", "{KNOWN}", ""]
 pairs = [{{ query = "flu jab", stance = 1, book = "B000000002" }}, {{ query = "flu", book = "B000000003" }}]
 wanted = ["B000000003", "B000000004"]
 
