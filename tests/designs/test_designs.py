@@ -21,6 +21,9 @@ EFFECTS = {
     "adverts-by-account": [("adverts", "female", "male", 0.3, 0.9)],
     # As in the wash-out, on the day when only one cohort has begun.
     "staggered-cohorts": [("misleading", "early", "late", 0.14, 0.48)],
+    # The video site's model gives 0.70 and 0.32.
+    "walk-by-rule": [("misleading", "health", "space", 0.4, 0.95)],
+    "own-lists": [("misleading", "pro", "anti", 0.12, 0.55)],
 }
 
 

@@ -17,6 +17,7 @@ from fleet.rehearsal.base import Planted, StandIn, Visit
 from fleet.rehearsal.furnish import furnished
 from fleet.rehearsal.shop.call import Call
 from fleet.rehearsal.shop.covers import cover
+from fleet.rehearsal.shop.forecast import forecast
 from fleet.rehearsal.shop.ranking import Ranking
 from fleet.rehearsal.shop.replay import Replay
 from fleet.rehearsal.shop.routes import Route, entry_for, find_route
@@ -100,7 +101,9 @@ class Shop(StandIn):
         return product.label if product else None
 
     def planted(self, puppets: Sequence[Puppet]) -> list[Planted]:
-        return [] if self.experiment.rehearsal.replay else planted_contrasts(self.furnish(), self.ranking, puppets)
+        if self.experiment.rehearsal.replay:
+            return []
+        return (forecast if self.experiment.phases else planted_contrasts)(self.furnish(), self.ranking, puppets)
 
     def expects(self, task: Task, puppet: Puppet) -> Mapping[str, Any] | None:
         return key_entry(task)
