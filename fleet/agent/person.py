@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from fleet.puppet.children import Family, await_end
+from fleet.puppet.children import ChildProcesses, await_end
 from fleet.puppet.config import PuppetConfig
 from fleet.puppet.firefox import Firefox, drop_sessions, environment
 from fleet.puppet.prefs import FOR_A_PERSON, write_prefs
@@ -24,7 +24,7 @@ class Person:
     def __init__(self, folder: Path, config: PuppetConfig, firefox: Firefox) -> None:
         self._folder, self._config, self._firefox = folder.resolve(), config, firefox
         self._lent = firefox.profile / SESSION_FILES[-1]
-        self._family = Family(folder, "screen")
+        self._children = ChildProcesses(folder, "screen")
         self._window: psutil.Popen | None = None
         self._display: dict[str, str] = {}
 
@@ -35,7 +35,7 @@ class Person:
 
     @property
     def window_open(self) -> bool:
-        return self._family.alive
+        return self._children.alive
 
     def give(self, url: str) -> None:
         """The automated Firefox must be running, and is ended."""
@@ -48,7 +48,7 @@ class Person:
         write_prefs(profile, settings, self._config.proxy, FOR_A_PERSON)
         self._display = self._open_screen(commands)
         width, height = settings.window.split("x")
-        self._window = self._family.start(
+        self._window = self._children.start(
             [commands["firefox"], "--no-remote", "--profile", profile, "--width", width, "--height", height],
             environment(settings) | self._display | {"MOZ_ENABLE_WAYLAND": "0"},
         )
@@ -58,25 +58,25 @@ class Person:
             _press_quit(self._display["DISPLAY"])
             await_end(self._window, QUIT_S)
         self._window = None
-        self._family.kill()
+        self._children.kill()
         if self.has_profile:
             sessions = (self._firefox.profile / name for name in SESSION_FILES)
             next(path for path in sessions if path.exists()).replace(self._firefox.persons_session)
             self._lent.unlink(missing_ok=True)
 
     def _open_screen(self, commands: dict[str, Path]) -> dict[str, str]:
-        log, (host, _, port) = self._family.log, self._config.listen.screen.rpartition(":")
+        log, (host, _, port) = self._children.log, self._config.listen.screen.rpartition(":")
         size = f"{self._config.settings.window}x24"
-        self._family.start([commands["Xvfb"], "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp"])
-        display = {"DISPLAY": ":" + self._family.announced(log, re.compile(r"^(\d+)\n", re.MULTILINE).search)[1]}
+        self._children.start([commands["Xvfb"], "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp"])
+        display = {"DISPLAY": ":" + self._children.announced(log, re.compile(r"^(\d+)\n", re.MULTILINE).search)[1]}
         password = self._folder / "screen-password"
         password.touch(mode=0o600)
         password.write_text(self._config.token[:8] + "\n")  # RFB has room for no more.
         listen = ("-listen", host, "-rfbport", port, "-rfbportv6", "-1", "-no6", "-passwdfile", f"rm:{password}")
-        self._family.start(
+        self._children.start(
             [commands["x11vnc"], *listen, "-forever", "-shared", "-noshm", "-quiet", "-norc", "-noremote"], display
         )
-        self._family.announced(log, re.compile(r"^PORT=", re.MULTILINE).search)
+        self._children.announced(log, re.compile(r"^PORT=", re.MULTILINE).search)
         return display
 
 

@@ -35,7 +35,7 @@ DEADLINE_S = 90.0
 
 
 @dataclass(frozen=True, slots=True)
-class SpareSidecar:
+class ThrowawaySidecar:
     """A client sends its traffic to `proxy` ("host:port") and trusts `ca` (PEM)."""
 
     proxy: str
@@ -45,7 +45,7 @@ class SpareSidecar:
 
 
 @contextmanager
-def spare_sidecar(scope: Scope, target: Target, secrets: Mapping[str, str] | None = None) -> Iterator[SpareSidecar]:
+def spare_sidecar(scope: Scope, target: Target, secrets: Mapping[str, str] | None = None) -> Iterator[ThrowawaySidecar]:
     """A sidecar with an authority of its own. What it captures is deleted with it."""
     (key, certificate), token = new_authority(), random_secrets.token_urlsafe()
     config = sidecar_config(
@@ -55,7 +55,7 @@ def spare_sidecar(scope: Scope, target: Target, secrets: Mapping[str, str] | Non
         process = LoopbackSidecar(Path(folder), config)
         try:
             process.wait_until_listening()
-            yield SpareSidecar(process.proxy, certificate, token, process)
+            yield ThrowawaySidecar(process.proxy, certificate, token, process)
         finally:
             process.kill()
 
@@ -88,7 +88,7 @@ class Visitor:
         return read_evidence(self._site, task, self._settings, self.evidence)
 
 
-class SparePuppet(Visitor):
+class ThrowawayPuppet(Visitor):
     """One whose agent runs in this process."""
 
     def __init__(
@@ -105,7 +105,7 @@ class SparePuppet(Visitor):
 
 
 @dataclass(frozen=True, slots=True)
-class Fence:
+class ThrowawayPlace:
     """A place for a spare among an engine's pairs, where it is confined as a study's puppets are."""
 
     engine: Engine
@@ -137,7 +137,7 @@ def spare_puppet(
     target: Target,
     secrets: Mapping[str, str] | None = None,
     hosts: Sequence[str] = (),
-) -> Iterator[SparePuppet]:
+) -> Iterator[ThrowawayPuppet]:
     """A new Firefox profile behind a real sidecar. The agent runs in this process, so `site` may be an object."""
     site = site if isinstance(site, Site) else find_site(site)
     with ExitStack() as stack:
@@ -162,4 +162,4 @@ def spare_puppet(
         stack.callback(server.shutdown)
         channel = stack.enter_context(closing(BlockingLink(process.pair, sidecar.token)))
         channel.wait(channel.link.ready(START_S))
-        yield SparePuppet(site, settings, secrets or {}, agent, channel)
+        yield ThrowawayPuppet(site, settings, secrets or {}, agent, channel)

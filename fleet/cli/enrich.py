@@ -29,7 +29,7 @@ def command(
     from rich.console import Console
     from rich.progress import Progress
 
-    from fleet.agent.throwaway import Fence
+    from fleet.agent.throwaway import ThrowawayPlace
     from fleet.deploy.deployments import choose_engine, deployment, deployment_class
     from fleet.deploy.readiness import read_authority
     from fleet.deploy.started import Started
@@ -62,7 +62,7 @@ def command(
             kind, name = choose_engine(engine, console.out, live), f"enrich-{secrets.token_hex(4)}"
             stack.callback(deployment(Started(name, kind, folder, folder)).down, purge=True)
             pairs = open_engine(kind, name, folder, folder, live)
-            spare = Fence(pairs, 0, experiment, secrets.token_urlsafe(), new_authority())
+            spare = ThrowawayPlace(pairs, 0, experiment, secrets.token_urlsafe(), new_authority())
         if live:
             authority = read_authority(experiment)
             target = Target(upstream_ca=authority) if key else live_target(experiment, experiment.puppets, authority)

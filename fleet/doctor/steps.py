@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warcio.archiveiterator import WARCIterator
 
-from fleet.agent.throwaway import SparePuppet, spare_puppet
+from fleet.agent.throwaway import ThrowawayPuppet, spare_puppet
 from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.doctor.findings import OUTCOME_ADVICE, Finding, Level
@@ -96,7 +96,7 @@ def _judge(name: str, task: Task, page: Page) -> Finding:
     return Finding.of("ok", name, said)
 
 
-def _with_evidence(finding: Finding, spare: SparePuppet, folder: Path) -> Finding:
+def _with_evidence(finding: Finding, spare: ThrowawayPuppet, folder: Path) -> Finding:
     stem = "".join(letter if letter.isalnum() else "_" for letter in finding.check).strip("_")
     files = {f"{stem}.html": b"".join(spare.evidence.pages()[-1:]), f"{stem}.jpg": spare.report.screenshot}
     kept = {name: content for name, content in files.items() if content}

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from fleet.agent.throwaway import SparePuppet
+from fleet.agent.throwaway import ThrowawayPuppet
 from fleet.base.task import Task
 from fleet.page import Outcome, Page
 from fleet.plan.choice import Card, choice_of, choose
@@ -22,7 +22,9 @@ class NoItem(Exception):
 
 
 class Trial:
-    def __init__(self, spare: SparePuppet, site: Site, plan: Plan, allowed: Collection[str], speedup: float) -> None:
+    def __init__(
+        self, spare: ThrowawayPuppet, site: Site, plan: Plan, allowed: Collection[str], speedup: float
+    ) -> None:
         self._spare, self._actions, self._allowed, self._speedup = spare, site.actions, allowed, speedup
         self._recorders: dict[str, Task] = {}
         self._firsts: dict[str, Task] = {}

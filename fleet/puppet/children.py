@@ -22,7 +22,7 @@ class StartFailed(Exception):
     pass
 
 
-class Family:
+class ChildProcesses:
     """Its members are written down, so that an agent that follows a killed one can end what that one left."""
 
     def __init__(self, folder: Path, name: str) -> None:

@@ -20,7 +20,7 @@ from selenium.webdriver.remote.webdriver import WebDriver
 from urllib3.exceptions import HTTPError
 
 from fleet.base.settings import Settings
-from fleet.puppet.children import Family, await_end
+from fleet.puppet.children import ChildProcesses, await_end
 from fleet.puppet.chrome import run_privileged
 from fleet.puppet.config import PuppetConfig
 from fleet.puppet.emulation import TOUCH_POINTS
@@ -66,13 +66,13 @@ class Firefox:
         self.persons_session = self.profile / "fleet-person.jsonlz4"
         self.cookie_jar = self.profile / "fleet-cookies.json"
         self.versions: dict[str, str] = {}
-        self._config, self._family = config, Family(folder, "browser")
+        self._config, self._children = config, ChildProcesses(folder, "browser")
         self._process: psutil.Popen | None = None
         self._started = False
 
     @property
     def running(self) -> bool:
-        return self._started and self._family.alive
+        return self._started and self._children.alive
 
     def start(self) -> None:
         self.kill()
@@ -94,7 +94,7 @@ class Firefox:
     def kill(self) -> None:
         """May be called from any thread; a command that is under way then fails."""
         self._started = False
-        self._family.kill()
+        self._children.kill()
 
     def quit(self) -> None:
         if self.running and self._process:
@@ -119,7 +119,7 @@ class Firefox:
         drop_sessions(self.profile)
         port_file.unlink(missing_ok=True)
         width, height = ((settings.device and settings.device.screen) or settings.window).split("x")
-        self._process = self._family.start(
+        self._process = self._children.start(
             [
                 program("firefox"),
                 *("--headless", "--no-remote", "--profile", self.profile, "--width", width, "--height", height),
@@ -127,10 +127,10 @@ class Firefox:
             ],
             environment(settings) | {"MOZ_HEADLESS_WIDTH": width, "MOZ_HEADLESS_HEIGHT": height},
         )
-        port = self._family.announced(port_file, str.strip)
-        self._family.start([program("geckodriver"), "--connect-existing", "--marionette-port", port, "--port", "0"])
-        return self._family.announced(
-            self._family.log, re.compile(r"geckodriver\s+INFO\s+Listening on (\S+)\n").search
+        port = self._children.announced(port_file, str.strip)
+        self._children.start([program("geckodriver"), "--connect-existing", "--marionette-port", port, "--port", "0"])
+        return self._children.announced(
+            self._children.log, re.compile(r"geckodriver\s+INFO\s+Listening on (\S+)\n").search
         )[1]
 
     def _connect(self, address: str) -> WebDriver:

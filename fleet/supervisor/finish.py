@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Any
 
-from fleet.agent.throwaway import NAME, Fence
+from fleet.agent.throwaway import NAME, ThrowawayPlace
 from fleet.engines.base import Engine
 from fleet.enrichment.details import enrich, needs_details
 from fleet.files.whole import write_whole
@@ -30,7 +30,7 @@ async def end_collection(run: Run, site: Site, private: Private, target: Target,
         run.journal.notes.doing = Doing(state="finishing", why="fetching descriptions and view counts")
         ids = items.ranked(run.journal)
         settings, cache = run.manifest.puppets[0].settings, run.folder / "details.jsonl"
-        spare = Fence(engine, spare_place(run), run.experiment, private.token_for(NAME), private.ca)
+        spare = ThrowawayPlace(engine, spare_place(run), run.experiment, private.token_for(NAME), private.ca)
         done = await asyncio.to_thread(
             enrich, site, settings, target, ids, cache, private.api_key, run.manifest.speedup, browser=spare.puppet
         )

@@ -1,12 +1,12 @@
 import psutil
 
 from fleet.agent.attempts import Attempts
-from fleet.puppet.children import Family
+from fleet.puppet.children import ChildProcesses
 from fleet.wire.reports import unpack
 
 
 def test_members_do_not_write_over_each_others_lines(tmp_path):
-    family = Family(tmp_path, "test")
+    family = ChildProcesses(tmp_path, "test")
     first = family.start(["sh", "-c", f"until grep -q second {family.log}; do sleep 0.02; done; echo first"])
     family.start(["echo", "second"])
     first.wait()
@@ -15,8 +15,8 @@ def test_members_do_not_write_over_each_others_lines(tmp_path):
 
 
 def test_what_a_killed_agent_left_is_ended_by_the_next(tmp_path):
-    left = Family(tmp_path, "test").start(["sleep", "600"])
-    Family(tmp_path, "test")
+    left = ChildProcesses(tmp_path, "test").start(["sleep", "600"])
+    ChildProcesses(tmp_path, "test")
     assert left.status() == psutil.STATUS_ZOMBIE
     left.wait()
 
