@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 
 from analysis.measures.definition import Measure
 from fleet.base.task import Task
-from fleet.experiment.defined import measures_of, written_measures
+from fleet.experiment.defined import measures_of, uses_codebook, written_measures
 from fleet.experiment.model import PAPER_CODEBOOK, Experiment
 from fleet.experiment.rules import Rule, lists_named, meets
 from fleet.experiment.treatment import phases_around_treatment, treating
@@ -105,6 +105,8 @@ def _targets(experiment: Experiment, site: Site, plan: Plan) -> Iterator[Target]
     for measure in measures_of(experiment, site):
         rule = written[measure.rule.rpartition(":")[0]].share if measure.rule else None
         value = _value_of(measure, rule if isinstance(rule, dict) else None, experiment)
+        if measure.labelled and not uses_codebook(experiment, site):
+            continue
         if not value or measure.change or measure.under or measure.where or measure.when:
             continue
         steps = [step for step in plan.steps if step.tasks[0].observation == measure.of and _is_of(measure, step)]
