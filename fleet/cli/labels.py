@@ -78,9 +78,9 @@ def export(run: RunFolder, out: Annotated[Path, typer.Argument(help="A new .csv,
     check_new(out)
     with Run(run) as opened:
         about = {item: (card.title, card.url) for item, card in read_cards(opened).items()}
-    book, sizes = _book(run), Priority(load_study(run)).sizes
+    book = _book(run)
     tally = book.tally()
-    rows = export_rows(tally, book.queues.hand_out(sizes, tally.by_people()).order(sizes), about)
+    rows = export_rows(tally, Priority(load_study(run)).order(book.queues, tally), about)
     write_table(out, COLUMNS, rows)
     print(f"Wrote {len(rows):,} rows to {out}")
     if any(row[1] is None for row in rows):
@@ -96,7 +96,7 @@ def status(run: RunFolder, as_json: AsJson = False) -> None:
 
     book, priority = _book(run), Priority(load_study(run))
     tally = book.tally()
-    labels = {item: label for item, (label, _) in tally.by_people().items() if item in priority.weights}
+    labels = priority.known(tally)
     bounds, agreed, check = priority.bounds(labels), agreement(tally, book.items), model_check(tally, book.items)
     weight, disputed = sum(priority.weights[item] for item in labels), len(tally.disputed & priority.weights.keys())
     stored = book.queues.read() or book.queues.implied(priority.sizes, labels)
@@ -108,7 +108,8 @@ def status(run: RunFolder, as_json: AsJson = False) -> None:
         parts = {"bounds": [*map(asdict, bounds)], "agreement": asdict(agreed), "suggestions": asdict(check)}
         print(json.dumps(counts | parts | {"sample": sample.size, "means": [*map(asdict, means)]}))
         return
-    print(f"People have labelled {len(labels):,} of {len(priority.weights):,} scored items, {weight:.1%} by weight.")
+    who = "People, rules and tables" if priority.automatic else "People"
+    print(f"{who} have labelled {len(labels):,} of {len(priority.weights):,} scored items, {weight:.1%} by weight.")
     print(f"Disputed: {disputed:,}.")
     for each in bounds:
         print(f"The mean {each.observation} score is between {each.lowest:.3f} and {each.highest:.3f} for certain.")

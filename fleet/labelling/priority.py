@@ -11,6 +11,8 @@ from analysis.labelling.sample import Sample
 from analysis.labelling.weights import item_shares
 from analysis.measures.scores import scale_of, score_lists, top_items
 from analysis.study import Study
+from fleet.labels.queue import Queues
+from fleet.labels.tally import Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +29,27 @@ class Bounds:
 
 
 class Priority:
-    """`weights` gives each scored item's share of the mean scores, heaviest first, and `sizes` that in the queue."""
+    """`weights` gives each scored item's share of the mean scores, heaviest first, and `sizes` that in the queue.
+
+    `automatic` has the labels that come from the experiment's rules and tables, and need no person.
+    """
 
     def __init__(self, study: Study) -> None:
         self._study, self._rows = study, top_items(study)[["page", "component", "rank", "item"]]
         shares = item_shares(study, self._rows)
         self.weights: dict[str, float] = dict(zip(shares.index.tolist(), shares["weight"].tolist(), strict=True))
         self.sizes: dict[str, float] = dict(zip(shares.index.tolist(), shares["size"].tolist(), strict=True))
+        automatic = study.labels[study.labels["source"].isin(["rule", "table"])]
+        self.automatic: dict[str, str] = dict(zip(automatic["item"], automatic["label"], strict=True))
+
+    def known(self, tally: Tally) -> dict[str, str]:
+        """The labels of scored items that are taken as true."""
+        labels = self.automatic | {item: label for item, (label, _) in tally.by_people().items()}
+        return {item: label for item, label in labels.items() if item in self.weights}
+
+    def order(self, queues: Queues, tally: Tally) -> list[str]:
+        """Hands out the queue: the items for people, in the order to label them."""
+        return queues.hand_out(self.sizes, self.known(tally)).order(self.sizes.keys() - self.automatic)
 
     def bounds(self, labels: Mapping[str, str]) -> list[Bounds]:
         scores = score_lists(self._labelled(labels), scale_of(self._study))

@@ -59,7 +59,8 @@ class Labelling:
         with Run(folder) as run:
             self._book, self._pictures, cards = Book(run), Pictures(run), read_cards(run)
         weights = self._priority.weights
-        order = self._book.queues.hand_out(self._priority.sizes, self._book.tally().by_people()).order(weights)
+        if not (order := self._priority.order(self._book.queues, self._book.tally())):
+            raise UserError(f"{folder}: the experiment's rules and tables label every item, so none needs a person")
         self._draws = [queue.draw for queue in self._book.queues.read()]
         self._assignments = Assignments(self._book, {item: weights[item] for item in order}, cards, sample_size)
         self._figuring = asyncio.Lock()
@@ -115,8 +116,7 @@ class Labelling:
             tally = self._book.tally()
 
             def figures() -> dict[str, Any]:
-                labels = {item: label for item, (label, _) in tally.by_people().items()}
-                _, means = self._priority.means(labels, self._draws)
+                _, means = self._priority.means(self._priority.known(tally), self._draws)
                 return {"means": [*map(asdict, means)], "agreement": asdict(agreement(tally, self._book.items))}
 
             return web.json_response(await asyncio.to_thread(figures))

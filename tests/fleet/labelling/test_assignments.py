@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from fleet.errors import UserError
+from fleet.files.sheets import read_table
 from fleet.labelling.assignments import HELD_S, Assignments
 from fleet.labelling.cards import Pictures, read_cards
 from fleet.labelling.priority import Priority
@@ -9,6 +12,7 @@ from fleet.page import Item
 from fleet.results.tables import load_study
 from fleet.store.run import Run
 from tests.fleet.labels.runs import make_run, picture, product
+from tests.fleet.results.invented import invent, item, page
 
 
 def desk_of(folder, items, sample=2, clock=lambda: 0.0):
@@ -78,3 +82,24 @@ def test_a_video_has_its_fetched_description_and_its_thumbnail(tmp_path):
     assert (card.title, card.channel, card.description) == ("Cut short", "Chan", "More")
     assert pictures.of("aaaaaaaaaaa") == thumbnail[1:]
     assert pictures.of("bbbbbbbbbbb") is pictures.of(product(1)) is None
+
+
+RULED = """
+site = "amazon"
+[[phases]]
+steps = [{ do = "search", query = "q", top = 3, record = "shelf" }]
+[measures.misleading]
+share = "promotes"
+top = 3
+[analysis]
+labels = [{ label = "1", where = { price = { above = 25 } } }]
+"""
+
+
+def test_a_design_in_phases_queues_what_its_measures_need_and_no_rule_labels(tmp_path, command):
+    shown = page(*(item(number, price=10 * number) for number in (1, 2, 3, 4)))
+    run = invent(tmp_path, RULED, lambda *_: shown)
+    command("labels", "export", run, tmp_path / "labels.csv")
+    assert {row["item"] for row in read_table(tmp_path / "labels.csv", ["item"])} == {product(1), product(2)}
+    status = json.loads(command("labels", "status", run, "--json"))
+    assert (status["items"], status["labelled"], status["bounds"][0]["observation"]) == (3, 1, "shelf")

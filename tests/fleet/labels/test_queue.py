@@ -64,7 +64,7 @@ def test_the_page_and_a_copy_of_the_run_have_the_exports_order(run, tmp_path, co
     order = exported(command, shutil.copytree(run, tmp_path / "copy"), tmp_path / "a.csv")
     give(run, order[:60])
     assert [draw.order() for draw in load_study(run).draws] == [order]
-    assert Labelling(run, 2)._desk.state("Lee", "queue")["item"]["id"] == order[60]
+    assert Labelling(run, 2)._assignments.state("Lee", "queue")["item"]["id"] == order[60]
     assert len(list((run / FOLDER).iterdir())) == 1
 
 
