@@ -88,10 +88,11 @@ async def test_a_changed_or_missing_row(world, script, words):
     check_mended(world.folder, before, words)
 
 
-async def test_a_zeroed_page_of_any_table(world, tmp_path):
+@pytest.mark.parametrize("like", ["results", pytest.param("%", marks=pytest.mark.long)])
+async def test_a_zeroed_page_of_any_table(world, tmp_path, like):
     await world.go(until=DAY_2)
     before, whole = data(world.folder), (world.folder / JOURNAL).read_bytes()
-    for page in [1, *(root for (root,) in world.run.journal.rows("SELECT rootpage FROM sqlite_master"))]:
+    for page in [1, *world.run.journal.column("SELECT rootpage FROM sqlite_master WHERE name LIKE ?", like)]:
         folder = shutil.copytree(world.folder, tmp_path / str(page))
         (folder / JOURNAL).write_bytes(whole[: (page - 1) * PAGE] + bytes(PAGE) + whole[page * PAGE :])
         check_mended(folder, before)
