@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from analysis.labelling.progress import MeanScore
-    from fleet.labels.book import Book
     from fleet.labels.quality import ModelCheck
+    from fleet.labels.run_labels import RunLabels
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFLICTS_SHOWN = 20
@@ -25,12 +25,12 @@ command = typer.Typer(no_args_is_help=True, help="Import, export, check and sugg
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
-def _book(folder: Path) -> "Book":
-    from fleet.labels.book import Book
+def _open(folder: Path) -> "RunLabels":
+    from fleet.labels.run_labels import RunLabels
     from fleet.store.run import Run
 
     with Run(folder) as run:
-        return Book(run)
+        return RunLabels(run)
 
 
 @command.command("import")
@@ -48,7 +48,7 @@ def import_(
     """Add labels to a run: all of them or, if a row is wrong, none."""
     from fleet.labelling.exchange import import_labels
 
-    done = import_labels(_book(run), source, maps or (), author)
+    done = import_labels(_open(run), source, maps or (), author)
     if as_json:
         print(json.dumps(asdict(done)))
         return
@@ -78,9 +78,9 @@ def export(run: RunFolder, out: Annotated[Path, typer.Argument(help="A new .csv,
     check_new(out)
     with Run(run) as opened:
         about = {item: (card.title, card.url) for item, card in read_cards(opened).items()}
-    book = _book(run)
-    tally = book.tally()
-    rows = export_rows(tally, Priority(load_study(run)).order(book.queues, tally), about)
+    run_labels = _open(run)
+    tally = run_labels.tally()
+    rows = export_rows(tally, Priority(load_study(run)).order(run_labels.queues, tally), about)
     write_table(out, COLUMNS, rows)
     print(f"Wrote {len(rows):,} rows to {out}")
     if any(row[1] is None for row in rows):
@@ -94,14 +94,18 @@ def status(run: RunFolder, as_json: AsJson = False) -> None:
     from fleet.labels.quality import agreement, model_check
     from fleet.results.tables import load_study
 
-    book, priority = _book(run), Priority(load_study(run))
-    tally = book.tally()
+    run_labels, priority = _open(run), Priority(load_study(run))
+    tally = run_labels.tally()
     labels = priority.known(tally)
-    bounds, agreed, check = priority.bounds(labels), agreement(tally, book.items), model_check(tally, book.items)
+    bounds, agreed, check = (
+        priority.bounds(labels),
+        agreement(tally, run_labels.items),
+        model_check(tally, run_labels.items),
+    )
     weight, disputed = sum(priority.weights[item] for item in labels), len(tally.disputed & priority.weights.keys())
-    stored = book.queues.read() or book.queues.implied(priority.sizes, labels)
+    stored = run_labels.queues.read() or run_labels.queues.implied(priority.sizes, labels)
     sample, means = priority.means(
-        labels, [each.draw for each in stored], book.queues.next(priority.sizes, labels).draw
+        labels, [each.draw for each in stored], run_labels.queues.next(priority.sizes, labels).draw
     )
     if as_json:
         counts = {"items": len(priority.weights), "labelled": len(labels), "disputed": disputed, "weight": weight}
@@ -135,14 +139,14 @@ def suggest(
     from fleet.store.run import Run
 
     suggest.check_installed()
-    book = _book(run)
+    run_labels = _open(run)
     with Run(run) as opened:
         texts = {item: card.text for item, card in read_cards(opened).items() if card.text}
-    labels = {item: label for item, (label, _) in book.tally().by_people().items()}
-    found = suggest.suggestions(texts, labels, partial(suggest.encode, model), book.manifest.experiment.seed)
+    labels = {item: label for item, (label, _) in run_labels.tally().by_people().items()}
+    found = suggest.suggestions(texts, labels, partial(suggest.encode, model), run_labels.manifest.experiment.seed)
     name = Path(model).resolve().name if Path(model).is_dir() else model
-    book.store.add([Act(kind="model", author=name, labels=found)])
-    check, new = model_check(book.tally(), book.items), len(found.keys() - labels.keys())
+    run_labels.store.add([Act(kind="model", author=name, labels=found)])
+    check, new = model_check(run_labels.tally(), run_labels.items), len(found.keys() - labels.keys())
     if as_json:
         print(json.dumps({"suggested": new, **asdict(check)}))
         return
@@ -176,7 +180,7 @@ def accept(run: RunFolder) -> None:
     """Use the model's labels where people have given none. Estimates correct them by the sample from the queue."""
     from fleet.labelling import exchange
 
-    print(f"{exchange.accept(_book(run)):,} model-labelled items now count. `fleet analyze` writes the report anew.")
+    print(f"{exchange.accept(_open(run)):,} model-labelled items now count. `fleet analyze` writes the report anew.")
 
 
 @command.command()
@@ -184,4 +188,4 @@ def withdraw(run: RunFolder, author: Annotated[str, typer.Argument(help="A perso
     """Take back all of one author's labels. They stay in the run's history."""
     from fleet.labelling import exchange
 
-    print(f"Took back the labels of {exchange.withdraw(_book(run), author):,} items.")
+    print(f"Took back the labels of {exchange.withdraw(_open(run), author):,} items.")

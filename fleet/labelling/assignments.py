@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from fleet.errors import UserError
 from fleet.labelling.cards import Card
-from fleet.labels.book import Book
+from fleet.labels.run_labels import RunLabels
 from fleet.labels.store import Act
 from fleet.labels.tally import Tally, same_person
 
@@ -25,22 +25,22 @@ class Assignments:
 
     def __init__(
         self,
-        book: Book,
+        run_labels: RunLabels,
         weights: Mapping[str, float],
         cards: Mapping[str, Card],
         sample_size: int,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._book, self._weights, self._cards = book, weights, cards
+        self._labels, self._weights, self._cards = run_labels, weights, cards
         self._sample_size, self._clock = sample_size, clock
-        seed = book.manifest.experiment.seed
+        seed = run_labels.manifest.experiment.seed
         self._drawn = sorted(weights, key=lambda item: hashlib.sha256(f"{seed}/{item}".encode()).digest())
         self._held: dict[str, tuple[str, float]] = {}
         self._skipped: defaultdict[str, dict[str, float]] = defaultdict(dict)
 
     def state(self, author: str, view: View, wanted: str | None = None) -> dict[str, Any]:
         """What the author's page shows: no arm, rank or query, and others' labels only where they are to be settled."""
-        tally, person = self._book.tally(), same_person(author)
+        tally, person = self._labels.tally(), same_person(author)
         sample = self._sample(tally)
         waiting = {
             "queue": [item for item in self._weights if item not in tally.votes and item not in tally.settled],
@@ -67,20 +67,20 @@ class Assignments:
 
     def label(self, author: str, view: View, item: str, code: str, act: str) -> None:
         """`act` is the page's own id for the answer, so that one sent twice is stored once."""
-        if item not in self._weights or code not in self._book.codes:
+        if item not in self._weights or code not in self._labels.codes:
             raise UserError(f"this run has no item {item!r} or no class {code!r}; load the page again")
         kind: Literal["settled", "person"] = "settled" if view == "settle" else "person"
-        self._book.store.add([Act(id=act, kind=kind, author=author, labels={item: code}, sample=view == "sample")])
+        self._labels.store.add([Act(id=act, kind=kind, author=author, labels={item: code}, sample=view == "sample")])
 
     def skip(self, author: str, item: str) -> None:
         self._skipped[same_person(author)][item] = self._clock()
 
     def undo(self, author: str, act: str) -> tuple[View, str]:
         """Gives the view in which the label was given, and its item."""
-        theirs = (each for each in self._book.store.read() if self._own(each, same_person(author)))
+        theirs = (each for each in self._labels.store.read() if self._own(each, same_person(author)))
         if not (found := next((each for each in theirs if each.id == act), None)):
             raise UserError("that is not one of your labels")
-        self._book.store.add([Act(id=f"undo-{act}", kind="undone", author=author, acts=(act,))])
+        self._labels.store.add([Act(id=f"undo-{act}", kind="undone", author=author, acts=(act,))])
         return "settle" if found.kind == "settled" else "sample" if found.sample else "queue", next(iter(found.labels))
 
     def _sample(self, tally: Tally) -> list[str]:
@@ -96,7 +96,7 @@ class Assignments:
         return min(waiting, key=lambda item: (item in taken, skipped.get(item, -1.0), item != own), default=None)
 
     def _last(self, tally: Tally, person: str) -> Act | None:
-        stored = {act.id for act in self._book.store.read()}
+        stored = {act.id for act in self._labels.store.read()}
         return next((act for act in reversed(tally.standing) if act.id in stored and self._own(act, person)), None)
 
     def _own(self, act: Act, person: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fleet.errors import UserError
-from fleet.labels.book import Book
+from fleet.labels.run_labels import RunLabels
 from fleet.labels.sources import read_source
 from fleet.labels.store import Act
 from fleet.labels.tally import Tally, Vote, same_person
@@ -29,18 +29,18 @@ class Imported:
     unmatched: tuple[str, ...]
 
 
-def import_labels(book: Book, path: Path, maps: Iterable[str] = (), author: str | None = None) -> Imported:
+def import_labels(run_labels: RunLabels, path: Path, maps: Iterable[str] = (), author: str | None = None) -> Imported:
     """All of the file or, on any error, none. A label that its author has already given is not added again."""
-    source = read_source(path, book.manifest, book.items, read_mapping(maps, book.codes), author)
-    before, theirs = book.tally(), Tally(source.acts)
+    source = read_source(path, run_labels.manifest, run_labels.items, read_mapping(maps, run_labels.codes), author)
+    before, theirs = run_labels.tally(), Tally(source.acts)
     votes = list(_votes(theirs))
     if not votes:
         raise UserError(f"{path}: holds no labels")
     if path.is_dir():
-        book.store.add(source.acts)
+        run_labels.store.add(source.acts)
     else:
-        book.store.add(news for act in source.acts if (news := _news(before, act)).labels)
-    after, items = book.tally(), {item for item, _ in votes}
+        run_labels.store.add(news for act in source.acts if (news := _news(before, act)).labels)
+    after, items = run_labels.tally(), {item for item, _ in votes}
 
     def placed(found: set[str]) -> list[tuple[str, str]]:
         ordered = sorted(found, key=lambda item: (source.rows.get(item, 0), item))
@@ -59,9 +59,9 @@ def import_labels(book: Book, path: Path, maps: Iterable[str] = (), author: str 
         changed=len(moved) - moved.count(None),
         model=len(theirs.suggested),
         items=len(items),
-        seen=len(items & book.items),
+        seen=len(items & run_labels.items),
         conflicts=tuple(conflicts),
-        unmatched=tuple(f"{place}: {item}" for place, item in placed(items - book.items)),
+        unmatched=tuple(f"{place}: {item}" for place, item in placed(items - run_labels.items)),
     )
 
 
@@ -102,22 +102,24 @@ def export_rows(
     return [(item, *row, *about.get(item, (None, None))) for item, row in rows]
 
 
-def withdraw(book: Book, author: str) -> int:
+def withdraw(run_labels: RunLabels, author: str) -> int:
     """Undo all that one person, file or model has put in the run's store; gives the number of labels."""
-    standing = [act for act in Tally(book.store.read()).standing if act.labels]
+    standing = [act for act in Tally(run_labels.store.read()).standing if act.labels]
     theirs = [act for act in standing if same_person(act.author) == same_person(author)]
     if not theirs:
         authors = ", ".join(sorted({act.author for act in standing})) or "nobody's"
-        raise UserError(f"{book.store.path}: has no labels by {author!r}; it has {authors}")
-    book.store.add([Act(kind="undone", author=getpass.getuser(), acts=tuple(act.id for act in theirs))])
+        raise UserError(f"{run_labels.store.path}: has no labels by {author!r}; it has {authors}")
+    run_labels.store.add([Act(kind="undone", author=getpass.getuser(), acts=tuple(act.id for act in theirs))])
     return len({item for act in theirs for item in act.labels})
 
 
-def accept(book: Book) -> int:
+def accept(run_labels: RunLabels) -> int:
     """Let the model's present labels count; gives the number of the run's items that get their label from it."""
-    suggested = book.tally().suggested
+    suggested = run_labels.tally().suggested
     if not suggested:
-        raise UserError(f"{book.store.path}: has no model's labels; `fleet labels suggest` makes them")
+        raise UserError(f"{run_labels.store.path}: has no model's labels; `fleet labels suggest` makes them")
     acts = tuple(sorted({vote.act.id for vote in suggested.values()}))
-    book.store.add([Act(kind="accepted", author=getpass.getuser(), acts=acts)])
-    return sum(source == "model" and item in book.items for item, (_, source) in book.tally().counted({}).items())
+    run_labels.store.add([Act(kind="accepted", author=getpass.getuser(), acts=acts)])
+    return sum(
+        source == "model" and item in run_labels.items for item, (_, source) in run_labels.tally().counted({}).items()
+    )

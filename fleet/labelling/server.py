@@ -18,8 +18,8 @@ from fleet.files.whole import write_whole
 from fleet.labelling.assignments import Assignments, View
 from fleet.labelling.cards import Pictures, read_cards
 from fleet.labelling.priority import Priority
-from fleet.labels.book import Book
 from fleet.labels.quality import agreement
+from fleet.labels.run_labels import RunLabels
 from fleet.results.tables import load_study
 from fleet.store.private import private_folder
 from fleet.store.run import Run
@@ -57,12 +57,12 @@ class Labelling:
         if not self._priority.weights:
             raise UserError(f"{folder}: has no items to label yet")
         with Run(folder) as run:
-            self._book, self._pictures, cards = Book(run), Pictures(run), read_cards(run)
+            self._labels, self._pictures, cards = RunLabels(run), Pictures(run), read_cards(run)
         weights = self._priority.weights
-        if not (order := self._priority.order(self._book.queues, self._book.tally())):
+        if not (order := self._priority.order(self._labels.queues, self._labels.tally())):
             raise UserError(f"{folder}: the experiment's rules and tables label every item, so none needs a person")
-        self._draws = [queue.draw for queue in self._book.queues.read()]
-        self._assignments = Assignments(self._book, {item: weights[item] for item in order}, cards, sample_size)
+        self._draws = [queue.draw for queue in self._labels.queues.read()]
+        self._assignments = Assignments(self._labels, {item: weights[item] for item in order}, cards, sample_size)
         self._figuring = asyncio.Lock()
         self.token = _token(run.manifest.id)
 
@@ -93,7 +93,7 @@ class Labelling:
         return response
 
     async def _run(self, _: web.Request) -> web.Response:
-        manifest = self._book.manifest
+        manifest = self._labels.manifest
         codebook = [each.model_dump() for each in manifest.experiment.codebook]
         return web.json_response(
             {"name": manifest.experiment.name, "simulated": manifest.simulated, "codebook": codebook}
@@ -113,11 +113,11 @@ class Labelling:
     async def _figures(self, _: web.Request) -> web.Response:
         """Scoring a whole study takes a while, so it is kept out of the way of the labels."""
         async with self._figuring:
-            tally = self._book.tally()
+            tally = self._labels.tally()
 
             def figures() -> dict[str, Any]:
                 _, means = self._priority.means(self._priority.known(tally), self._draws)
-                return {"means": [*map(asdict, means)], "agreement": asdict(agreement(tally, self._book.items))}
+                return {"means": [*map(asdict, means)], "agreement": asdict(agreement(tally, self._labels.items))}
 
             return web.json_response(await asyncio.to_thread(figures))
 

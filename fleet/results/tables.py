@@ -20,8 +20,8 @@ from fleet.experiment.model import Experiment, Tree
 from fleet.experiment.treatment import treating
 from fleet.integrity.truth import read_truth
 from fleet.integrity.verify import verify
-from fleet.labels.book import Book
 from fleet.labels.quality import label_quality
+from fleet.labels.run_labels import RunLabels
 from fleet.results.items import read_items
 from fleet.results.pages import read_choices, read_pages
 from fleet.results.rules import labels_by_rule, with_joined, with_rules
@@ -50,15 +50,15 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         if origin:
             pages["in_step"] = pd.Series(pd.NA, index=pages.index, dtype="boolean")
         truth = read_truth(run, items["item"].unique()) if manifest.simulated else {}
-        book = Book(run)
-        tally = book.tally()
+        run_labels = RunLabels(run)
+        tally = run_labels.tally()
         given = {item: (label, "rule") for item, label in labels_by_rule(items, experiment, site).items()}
         given |= {item: (label, "table") for item, label in by_table.items()}
         planted = truth.get("labels", {}) if uses_codebook(began, site) and not given else {}
         known = tally.counted(planted) | {item: given[item] for item in given if item not in tally.disputed}
         labels = [(item, *entry) for item, entry in (known | tally.by_people()).items()]
-        if book.missing:
-            events.loc[len(events)] = [time.time(), "labels_missing", None, None, book.missing]
+        if run_labels.missing:
+            events.loc[len(events)] = [time.time(), "labels_missing", None, None, run_labels.missing]
         details = [asdict(detail) for detail in read_details(run.folder / "details.jsonl").values()]
         declared, later = _tests(manifest)
         study = Study(
@@ -95,12 +95,12 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
             model_labels=tally.by_model(),
             vectors=experiment.analysis.vectors,
             methods=_methods(run)
-            | {"planted": truth.get("planted", []), "label_quality": label_quality(tally, book.items)}
+            | {"planted": truth.get("planted", []), "label_quality": label_quality(tally, run_labels.items)}
             | ({"verification": verify(run)} if verified and not origin else {}),
         )
-    queues, by_people = book.queues.read(), tally.by_people().keys() & book.items
-    if not queues and MINIMUM <= len(by_people) < len(book.items):
-        queues = book.queues.implied(sizes_of(study), by_people)
+    queues, by_people = run_labels.queues.read(), tally.by_people().keys() & run_labels.items
+    if not queues and MINIMUM <= len(by_people) < len(run_labels.items):
+        queues = run_labels.queues.implied(sizes_of(study), by_people)
     return replace(study, draws=tuple(queue.draw for queue in queues))
 
 

@@ -7,7 +7,7 @@ from fleet.files.sheets import read_table
 from fleet.labelling.assignments import HELD_S, Assignments
 from fleet.labelling.cards import Pictures, read_cards
 from fleet.labelling.priority import Priority
-from fleet.labels.book import Book
+from fleet.labels.run_labels import RunLabels
 from fleet.page import Item
 from fleet.results.tables import load_study
 from fleet.store.run import Run
@@ -17,7 +17,7 @@ from tests.fleet.results.invented import invent, item, page
 
 def desk_of(folder, items, sample=2, clock=lambda: 0.0):
     with Run(folder) as run:
-        return Assignments(Book(run), dict.fromkeys(items, 1 / len(items)), {}, sample, clock)
+        return Assignments(RunLabels(run), dict.fromkeys(items, 1 / len(items)), {}, sample, clock)
 
 
 def shown(assignments, author, view="queue"):

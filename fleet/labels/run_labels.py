@@ -14,7 +14,7 @@ from fleet.store.run import Run
 log = logging.getLogger(__name__)
 
 
-class Book:
+class RunLabels:
     """`files.labels` is read once, and the store at each `tally`. `missing` says so if that file is not there."""
 
     def __init__(self, run: Run) -> None:
