@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -44,6 +44,11 @@ class Database:
 
     def close(self) -> None:
         (self._reader or self._db).close()
+
+    def copy_to(self, path: Path) -> None:
+        """One state of it, also while a supervisor writes."""
+        with closing(connect(path, "rwc")) as copy, self.snapshot():
+            self._read(lambda db: db.backup(copy))
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         return self._read(lambda db: db.execute(sql, values).fetchall())
