@@ -13,7 +13,6 @@ from analysis.inference.estimates import estimates
 from analysis.inference.family import Declaration, corrected, headline_tests, withheld
 from analysis.inference.pairs import Pairs
 from analysis.measures import describe
-from analysis.measures.course import course
 from analysis.measures.definition import Measure
 from analysis.measures.noise import noise_floor
 from analysis.measures.planted import planted_check
@@ -41,7 +40,6 @@ class Findings:
 
     measures: Mapping[str, Measure]
     values: pd.DataFrame
-    course: pd.DataFrame
     scores: pd.DataFrame
     nodes: pd.DataFrame
     vectors: Mapping[str, Floats]
@@ -99,7 +97,6 @@ def findings(
     return Findings(
         measures=measures.described,
         values=with_arms(study, study.pages).assign(**page_values(measures)),
-        course=course(measures),
         scores=scores,
         nodes=nodes,
         vectors=vectors,

@@ -34,7 +34,6 @@ class Study:
 
     name: str
     title: str
-    protocol: Literal["search", "tree"]
     simulated: bool
     finished: bool
     seed: int
@@ -81,7 +80,7 @@ class Study:
     methods: Mapping[str, Any] = field(default_factory=dict)
     """What really happened, as JSON: run, site, contact, experiment (as frozen), experiment_sha256, started
     and ended (epoch seconds), speedup, versions, pins, verification (as `fleet verify --json`; for a report
-    only), footprint (counts by action, and requests), addresses, machines (each puppet's cluster nodes), clocks
+    only), footprint (counts by action, and requests), addresses, machines (each puppet's machines), clocks
     (each puppet's offset_s and uncertainty_s), planted (a rehearsal's `Planted` rows), label_quality."""
 
     @property

@@ -50,7 +50,7 @@ def _blank(nodes: bool) -> Study:
     none = pd.DataFrame(columns=["item", "label", "source", "views", "channel_id"])
     tables = layout.puppets, pages.assign(day=1), items.assign(component=1), none, none, none, none
     factors = {name: tuple(levels) for name, levels in layout.factors.items()}
-    return Study("", "", "tree" if nodes else "search", True, True, 0, TOP, factors, _CODEBOOK, *tables, FOUNDING)
+    return Study("", "", True, True, 0, TOP, factors, _CODEBOOK, *tables, FOUNDING)
 
 
 def _labelled(people: int, how: str, rng: np.random.Generator) -> Outcomes:

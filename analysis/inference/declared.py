@@ -17,14 +17,6 @@ MAX_PAIRED = 2000
 """The most puppets among which every two are compared."""
 
 
-def is_similarity(measure: str) -> bool:
-    return measure == "semantics" or measure.endswith("_lists")
-
-
-def observation_of(measure: str) -> str:
-    return "node" if measure in ("views", "entropy", "semantics") else measure.removesuffix("_lists")
-
-
 @dataclass(frozen=True)
 class Declared:
     """Without `against`, the levels of `factor` are compared with each other. With it, the puppets at `level`, or

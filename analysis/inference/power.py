@@ -21,7 +21,7 @@ from analysis.simulate import crossed
 
 WANTED = 0.8
 EXPERIMENTS = 2000
-MOST_SIMULATED = 500
+MOST_SIMULATED = 160
 """A design of more puppets is simulated with so many, and with an effect that is larger to make up for it."""
 
 
@@ -82,8 +82,8 @@ class Planned:
         if test in self.declared:
             return len(self.declared)
         assignment = self.assignment(replicates)
-        made = dict.fromkeys([*self.usual, *self.declared])
-        return sum(other == test or _smallest_p(assignment, other) <= ALPHA for other in made)
+        made = by_design(list(dict.fromkeys([*self.usual, *self.declared]))).values()
+        return sum(len(alike) if _smallest_p(assignment, alike[0]) <= ALPHA else test in alike for alike in made)
 
     def power(
         self,

@@ -12,6 +12,10 @@ def verdict(planned: Planned) -> str:
     tests = [alike[0] for alike in by_design(planned.tests).values()]
     if not tests:
         return "the design has no factor or control, so the report will describe and not test."
+    if all(map(planned.shape.pairwise, planned.tests)):
+        if all(planned.smallest_p(test) * planned.family_size(test) > ALPHA for test in tests):
+            return f"this design cannot find anything: no test can reach p = {ALPHA} after correction; add replicates."
+        return "the design tests only how alike the puppets' pages are, and the power of that is not simulated."
 
     def powers(replicates: int) -> dict[str, float]:
         return {

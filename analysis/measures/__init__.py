@@ -1,1 +1,1 @@
-"""What is measured of pages, nodes and puppets."""
+"""What is measured of pages and puppets."""

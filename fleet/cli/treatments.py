@@ -22,7 +22,7 @@ def command(
 
     draft = Draft(experiment)
     path, study, found = draft.file("items"), draft.load(), load_study(pilot)
-    if found.protocol != "search" or found.methods["site"] != study.site_name:
+    if not (found.pages["observation"] == "search").any() or found.methods["site"] != study.site_name:
         raise UserError(f"{pilot}: is not a search audit of {study.site_name}")
     picked, held = pick_treatments(study, found), study.search.items if study.search else {}
     ids = {name: tuple(pick.item for pick in picks) for name, picks in picked.treatments.items()}

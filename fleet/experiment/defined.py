@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from analysis.inference.declared import MAX_PAIRED
@@ -117,22 +118,26 @@ def asked_top(experiment: Experiment, site: Site | None, record: str) -> int | N
     return min((int(top) for top in tops if top.isdecimal()), default=None)
 
 
+def _display_name(experiment: Experiment, name: str) -> str:
+    return experiment.analysis.names.get(name, name.replace("_", " "))
+
+
 def _defined(name: str, written: Measure, experiment: Experiment, site: Site | None) -> definition.Measure:
     of, names = str(written.of), experiment.analysis.names
+    shown = partial(_display_name, experiment)
     value, labelled = getattr(written, written.reducer), is_of_labels(written, experiment, site)
     classes = [found for each in value if (found := class_named(each, experiment))] if isinstance(value, tuple) else []
     asked = {field for rule in written.item_rules.values() for field in rule}
     cards: Literal["organic", "as_shown", "all"] | None
     cards = "all" if "kind" in asked else "as_shown" if "sponsored" in asked else None
     arms = {*experiment.controls, *(level for levels in experiment.factors.values() for level in levels)}
-    other = names.get(written.overlap or "", written.overlap or "")
-    other = other if written.overlap in arms else f"the puppet's own in {other}"
+    other = "the phase " * (written.overlap not in arms) + f"“{shown(written.overlap or '')}”"
     top, meanings = written.top or asked_top(experiment, site, of), [each.meaning for each in classes]
     return definition.Measure(
         name,
         of,
         written.reducer,
-        written.title or title_of(written, pages_words(of, names.get(of)), meanings, other),
+        written.title or title_of(written, pages_words(of, names.get(of)), meanings, other, shown),
         field="" if labelled else written.mean or written.rank_weighted or written.entropy or written.similarity or "",
         labelled=labelled,
         classes=tuple(each.code for each in classes),
@@ -163,9 +168,7 @@ def _by_phase(measure: definition.Measure, experiment: Experiment, steps: list[T
         return replace(measure, name=name, title=f"{measure.title} {when}", method=method, **pages)
 
     def of_phase(name: str, phase: str) -> definition.Measure:
-        return part(
-            name, f"in the phase “{experiment.analysis.names.get(phase, phase.replace('_', ' '))}”", phases=(phase,)
-        )
+        return part(name, f"in the phase “{_display_name(experiment, phase)}”", phases=(phase,))
 
     recording, order = phases_recording(experiment, measure.of), phase_names(experiment)
     after = phases_around_treatment(experiment, measure.of, steps[0])[1] if steps else recording

@@ -1,6 +1,6 @@
 """What a report calls a measure, and how it says that it was worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fleet.experiment.measures import Change, Measure
 from fleet.experiment.rules import Rule
@@ -46,8 +46,9 @@ def pages_words(record: str, name: str | None) -> str:
     return "on home pages" if not name and record == "home" else f"on “{name or record.replace('_', ' ')}” pages"
 
 
-def title_of(measure: Measure, pages: str, meanings: Sequence[str], other: str) -> str:
-    """`pages` is from `pages_words`, `meanings` are of a share's classes, and `other` is what an overlap is with."""
+def title_of(measure: Measure, pages: str, meanings: Sequence[str], other: str, name: Callable[[str], str]) -> str:
+    """`pages` is from `pages_words`, `meanings` are of a share's classes, `other` is what an overlap is with, and
+    `name` gives a phase's display name."""
     field = str(getattr(measure, measure.reducer)).replace("_", " ")
     what = {
         "share": f"share of {_items(measure, meanings)} {pages}",
@@ -57,11 +58,28 @@ def title_of(measure: Measure, pages: str, meanings: Sequence[str], other: str) 
         "rank_of": f"rank of {_items(measure, meanings)} {pages}",
         "overlap": f"overlap with {other} {pages}",
         "similarity": f"similarity of the {field} {pages}",
-    }[measure.reducer]
+    }[measure.reducer] + _limits(measure, name)
     if isinstance(measure.change, Change):
-        start, end = (f"day {each}" if isinstance(each, int) else each for each in dict(measure.change).values())
+        times = dict(measure.change).values()
+        start, end = (f"day {each}" if isinstance(each, int) else f"“{name(each)}”" for each in times)
         return f"change in the {what} from {start} to {end}"
     return f"trend in the {what}" if measure.change else what
+
+
+def _limits(measure: Measure, name: Callable[[str], str]) -> str:
+    """All that tells two measures of one field apart."""
+    items = [
+        *[f"first {measure.top} items"] * bool(measure.top),
+        *[f"under “{measure.under}”"] * bool(measure.under),
+        *(f"where {rule_words(rule)}" for rule in (measure.where, measure.when) if rule),
+        *["same items only"] * measure.same_items,
+    ]
+    words = f" ({', '.join(items)})" * bool(items)
+    if measure.days:
+        first, last = measure.days
+        words += f" on day {first}" if first == last else f" on days {first} to {last}"
+    phases = " and ".join(f"“{name(phase)}”" for phase in measure.phase)
+    return words + f" in the phase{'s' * (len(measure.phase) > 1)} {phases}" * bool(phases)
 
 
 def method_of(measure: Measure, meanings: Sequence[str], other: str, top: int | None, cards: str) -> str:

@@ -64,7 +64,6 @@ def load_study(folder: Path | str, verified: bool = False) -> Study:
         study = Study(
             name=experiment.name,
             title=experiment.title or experiment.name,
-            protocol="search" if manifest.experiment.search else "tree",
             simulated=manifest.simulated,
             finished=run.finished,
             seed=experiment.seed,

@@ -8,7 +8,7 @@ from fleet.store.journal import Journal
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS_AT_ONCE = 5000
+_ROWS_AT_ONCE = 2000
 """Of pages whose items are read together. A row takes several times the memory in Python that it does in a frame."""
 
 

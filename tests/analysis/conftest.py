@@ -30,9 +30,8 @@ def _table(name, rows):
 def _study(**given):
     tables = {name: _table(name, given.pop(name, [])) for name in COLUMNS}
     codebook = {entry.code: (entry.meaning, entry.score) for entry in PAPER_CODEBOOK}
-    defaults = {"name": "test", "title": "", "protocol": "search", "simulated": True, "finished": True, "seed": 1}
-    defaults["measures"] = founding(TREES) if given.get("protocol") == "tree" else FOUNDING
-    return Study(**defaults | {"top": 20, "factors": {}, "codebook": codebook} | tables | given)
+    defaults = {"name": "test", "title": "", "simulated": True, "finished": True, "seed": 1}
+    return Study(**defaults | {"top": 20, "factors": {}, "codebook": codebook, "measures": FOUNDING} | tables | given)
 
 
 def _page(puppet, step, observation, **facts):
@@ -112,7 +111,7 @@ def tree_study():
             views=9000 - 1000 * depth + 500 * (puppet.arm == "main") + rng.integers(-200, 200, 6),
             channel=[f"c{n}" for n in rng.integers(0, 5, 6)],
         )
-    return _study(protocol="tree", factors=factors, puppets=puppets, pages=pages, items=items)
+    return _study(measures=founding(TREES), factors=factors, puppets=puppets, pages=pages, items=items)
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,7 @@ def test_a_model_without_vectors_is_refused():
         load_model("blank:en")
 
 
+@pytest.mark.long
 def test_real_nodes_on_one_topic_are_closer_than_nodes_on_different_topics(real, study_of, word_vectors):
     videos = pd.read_csv(real / "youtube/data/hussein_videos.csv.gz", dtype=str).drop_duplicates("vid_url")
     videos = (
@@ -26,7 +27,6 @@ def test_real_nodes_on_one_topic_are_closer_than_nodes_on_different_topics(real,
     )
     videos["page"] = videos["topic"] + "/" + (videos.groupby("topic").cumcount() // 20).astype(str)
     study = study_of(
-        protocol="tree",
         pages=videos[["page"]].drop_duplicates().assign(observation="node", usable=True),
         items=videos[["page", "item"]].assign(rank=1),
         details=videos[["item", "title", "description"]],

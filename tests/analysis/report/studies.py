@@ -43,7 +43,6 @@ def _study(protocol, factors, puppets, top, planted, **given):
     return Study(
         protocol,
         title,
-        protocol,
         True,
         True,
         7,

@@ -3,9 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from analysis.inference.verdict import verdict
 from fleet.cli import init, plan
 from fleet.cli.power import command
 from fleet.errors import UserError
+from fleet.experiment.load import load_experiment
+from fleet.experiment.planned import planned
 from fleet.files.assets import asset
 from tests.analysis.report.studies import tree_study
 
@@ -29,6 +32,11 @@ def test_every_template_finds_three_standard_deviations(template, tmp_path, caps
     assert min(row["power_adjusted"] for row in rows(capsys, tmp_path / "study.toml", effect=3)) >= 0.8
 
 
+def test_the_plan_says_that_the_shop_is_weak_when_one_level_moves():
+    assert "as when one level alone moves; replicates = 2" in verdict(planned(load_experiment("amazon")))
+
+
+@pytest.mark.long
 def test_the_shop_is_weak_when_one_level_moves_and_the_plan_says_so(capsys):
     _, treatment = rows(capsys, "amazon", effect=50)
     assert treatment["power_adjusted_one_level"] == pytest.approx(0.2, abs=0.04)

@@ -96,3 +96,7 @@ def test_a_large_design_is_simulated_at_a_small_size(tmp_path):
     # A difference of 2.8 standard errors is found in 80% of studies.
     power, _ = design.power(test, design.stated(test, 2.8 * (2 / 20000) ** 0.5)[0], experiments=1000)
     assert power == pytest.approx(0.8, abs=0.04)
+
+
+def test_the_plan_claims_no_power_for_a_similarity(tmp_path):
+    assert "is not simulated" in verdict(planned(load(tmp_path, "[measures.alike]\nsimilarity = 'items'")))

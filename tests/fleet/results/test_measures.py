@@ -94,6 +94,7 @@ def test_a_measure_knows_its_unit_and_sentence(one_page):
     assert described["m0"].sentence(30) == "the mean price in search results was $30.00"
     assert described["m4"].sentence(0.25) == "the share of sponsored items in search results was 25%"
     assert (described["m0"].gap(-2), described["m4"].gap(0.04)) == ("-$2.00", "4 percentage points")
+    assert len({measure.title for measure in described.values()}) == len(BY_HAND)
     assert described["m12"].amount(1.5) == "1.5 bits"
 
 
@@ -178,9 +179,9 @@ def test_a_baseline_is_left_out_and_a_wash_out_is_tested_apart(tmp_path):
     )
     assert (tests["cost:history"].units, tests["cost:history"].p) == (8, pytest.approx(2 / 70))
     assert [name for name, test in tests.items() if not test.exploratory] == ["cost:history", "cost:history (change)"]
+    assert len({measure.title for measure in found.measures.values()}) == len(found.measures)
     estimates = {(e.measure, e.group["history"]): e.value for e in found.estimates if e.group}
     assert (estimates["cost", "trained"], estimates["left", "trained"], estimates["left", "fresh"]) == (18.5, 2, 0)
-    assert found.course.query("measure == 'cost' and arm == 'trained'")["mean"].tolist() == [12.5, 12.5, 18.5]
 
 
 COHORTS = """
