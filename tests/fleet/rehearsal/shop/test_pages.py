@@ -5,9 +5,11 @@ import re
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from fleet.base.device import DEVICES
 from fleet.errors import UserError
 from fleet.rehearsal.serve import running
 from fleet.rehearsal.shop import Shop
+from fleet.sites import find_site
 
 ORGANIC = '[data-component-type="s-search-result"]:not(.AdHolder)'
 CART = "/gp/cart/view.html"
@@ -29,6 +31,14 @@ async def shopper(shop, new_shopper):
 @pytest.fixture
 def items(shop):
     return shop.stand_in.furnish().search.items["pro"]
+
+
+async def test_a_phone_or_a_tablet_gets_a_layout_that_the_fleet_does_not_read(shopper):
+    reasons = {}
+    for name, device in DEVICES.items():
+        page = await shopper.ask("GET", "/s?k=tea", headers={"User-Agent": device.user_agent or "Linux"})
+        reasons[name] = find_site("amazon").parse(page.text.encode()).reason
+    assert reasons == dict.fromkeys(("linux", "windows", "mac")) | dict.fromkeys(("phone", "tablet"), "mobile_layout")
 
 
 async def test_a_list_carries_on_over_page_two_and_ends(shop, shopper):
