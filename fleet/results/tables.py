@@ -110,7 +110,7 @@ def _as_measured(manifest: Manifest, pages: pd.DataFrame) -> Experiment:
         return experiment
     seen, top = set(pages["observation"].unique()), experiment.search.top
     search = experiment.search.model_copy(update={"home": "home" in seen, "days": int(pages["day"].max())})
-    design = {
+    design: dict[str, Any] = {
         "search": search if seen != {"node"} else None,
         "tree": Tree().model_copy(update={"width": top}) if "node" in seen else None,
         "factors": {name: {level: {} for level in levels} for name, levels in _factors(manifest).items()},
