@@ -18,7 +18,7 @@ from fleet.integrity.verify import verify
 from fleet.monitoring.tally import Tally
 from fleet.monitoring.terminal import line
 from fleet.plan.estimate import waves_for
-from fleet.results.tables import IN_STEP_S
+from fleet.results.pages import IN_STEP_S
 from fleet.store import queries
 from fleet.store.run import MANIFEST, Run
 
