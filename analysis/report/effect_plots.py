@@ -148,8 +148,8 @@ def levels(run: Analysed) -> list[Figure]:
                 labels.append(names.group(factor, level))
                 own = means[(means["measure"] == name) & means["puppet"].isin(run.at_level(factor, level))]["value"]
                 if dots:
-                    panel.plot(own * scale, np.full(len(own), index + 0.28), "|", color=FAINT, markersize=4)
-                low, value, high = (np.array([one.low, one.value, one.high], dtype=float) * scale).tolist()
+                    panel.plot(own.round(9) * scale, np.full(len(own), index + 0.28), "|", color=FAINT, markersize=4)
+                low, value, high = (np.array([one.low, one.value, one.high], dtype=float).round(9) * scale).tolist()
                 panel.plot([low, high], [index, index], color=ACCENT)
                 panel.plot(value, index, "o", color=ACCENT)
             rows(panel, labels, 44)

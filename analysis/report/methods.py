@@ -34,7 +34,8 @@ def section(run: Analysed, analysis: Mapping[str, Any]) -> Section:
         settings[table] = {key: value for key, value in (experiment.get(table) or {}).items() if key != "queries"}
     record = {key: methods.get(key) for key in _RECORD} | {"analysis": analysis}
     seeded = f"The analysis used the seed {analysis['seed']} and up to {words.count(analysis['resamples'])} resamples."
-    parts: list[Part] = [Heading("Design"), _design(run), *timeline.figures(run)]
+    parts: list[Part] = [Heading("Design"), _design(run)]
+    parts += [*([Points(methods["arms"])] if methods.get("arms") else []), *timeline.figures(run)]
     if procedure := methods.get("procedure"):
         parts += [Heading("Procedure"), Outline(procedure)]
     parts += [*_collected(run), *_choices(run), *_measures(run)]

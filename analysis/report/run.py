@@ -81,7 +81,9 @@ class Analysed:
 
     def values(self, name: str) -> pd.DataFrame:
         """Every page, in the study's order, with the measure as `value`."""
-        pages = self.pages.reindex(columns=["page", "step", "puppet", "usable", "phase", "day", "round", "query"])
+        pages = self.pages.reindex(
+            columns=["page", "step", "puppet", "block", "usable", "phase", "day", "round", "query"]
+        )
         known = name in self.found.values and not self.measure(name).pairwise
         return pages.assign(value=self.found.values[name].to_numpy(float) if known else float("nan"))
 

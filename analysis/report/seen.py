@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.frames import truths
+from analysis.frames import codes, truths
 from analysis.report import words
 from analysis.report.document import Column, Heading, Part, Screenshots, Section, Table
 from analysis.report.plain import has_evidence
@@ -32,6 +32,7 @@ def _compared(run: Analysed, test: Comparison, number: int) -> Iterator[Part]:
     assert effect is not None
     sides = test.sides[:2] if test.pairwise else (effect.first, effect.second)
     pages = run.compared_pages(test)
+    pages = pages.assign(step=codes(pages, ["step", "block"]))  # Puppets are compared within their block.
     groups = [pages[pages["puppet"].isin(run.members(test, side))] for side in sides]
     shared = set(groups[0]["step"]) & set(groups[1]["step"])
     if not shared:

@@ -1,6 +1,5 @@
 """A pre-registration in Markdown, written from an experiment before it runs."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -25,15 +24,16 @@ _RULES = (
 
 
 def preregistration(experiment: Experiment, site: Site, power: str) -> str:
+    procedure = Procedure(experiment, site)
     parts = [
         f"# Pre-registration: {_text(experiment.title or experiment.name)}",
         f"SHA-256 of the design: `{design_hash(experiment)}`",
         "The report of a run repeats this hash if the run began with this design. Publish this document, with its "
         "date, before the run starts.",
         "## Design",
-        *_design(experiment),
+        *_design(experiment, procedure.arms()),
         "## Procedure",
-        "\n".join(_outline(Procedure(experiment, site).lines())),
+        "\n".join(_outline(procedure.lines())),
         *_analysis(experiment),
         _text(f"Power: {power}"),
         "## The design in full",
@@ -52,13 +52,13 @@ def _name(experiment: Experiment, key: str) -> str:
     return experiment.analysis.names.get(key) or words.spaced(key)
 
 
-def _design(experiment: Experiment) -> Iterator[str]:
+def _design(experiment: Experiment, settings: Sequence[str]) -> Iterator[str]:
     said = (
         f"{words.counted(puppet_count(experiment), 'puppet')}, each an automated Firefox with a profile of its own, "
         f"will visit {experiment.site_name} in {words.counted(len(arms_of(experiment)), 'arm')}."
     )
-    seed = f"the seed {experiment.seed}" if experiment.seeded else "a seed that is drawn when the run starts"
-    said += f" What is drawn at random is drawn with {seed}."
+    seed = f"the seed {experiment.seed}" if experiment.seeded else "a seed that the run picks and records"
+    said += f" Random draws use {seed}."
     yield _text(said + f" At most {experiment.at_once} puppets run at once." * bool(experiment.at_once))
     lines = []
     for factor, levels in experiment.factors.items():
@@ -67,13 +67,10 @@ def _design(experiment: Experiment) -> Iterator[str]:
             if factor in experiment.bound
             else "is drawn at random"
         )
-        each = (
-            _name(experiment, level) + f" {json.dumps(sets, ensure_ascii=False)}" * bool(sets)
-            for level, sets in levels.items()
-        )
+        each = (_name(experiment, level) for level in levels)
         lines.append(f"The factor “{_name(experiment, factor)}” {how}. Its levels are {words.listed(each)}.")
     lines += [f"“{_name(experiment, name)}” is a control arm." for name in experiment.controls]
-    yield _list(lines) or "All puppets are treated alike."
+    yield _list([*lines, *settings]) or "All puppets are treated alike."
 
 
 def _outline(lines: Sequence[Line], depth: int = 0) -> Iterator[str]:

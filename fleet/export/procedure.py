@@ -9,7 +9,7 @@ from analysis.report.names import SORTS
 from fleet.experiment.arms import arms_of
 from fleet.experiment.measure_words import rule_words
 from fleet.experiment.model import Experiment, Search, Tree
-from fleet.experiment.phases import REFERENCE, Act, Choice, Entry, Part, Phase, acts
+from fleet.experiment.phases import REFERENCE, Act, Choice, Entry, Part, Phase, acts, seconds
 from fleet.plan.unroll import DEFAULT_GAP_S, as_names
 from fleet.sites import Site
 from fleet.sites.actions import OF_EVERY_PUPPET, REQUIRED, Action
@@ -53,6 +53,20 @@ class Procedure:
     def does(self, action: str) -> str:
         """A set-up action need not be declared."""
         return _does(self._actions[action], {}) if action in self._actions else words.spaced(action)
+
+    def arms(self) -> list[str]:
+        """What each level and control sets, where its name does not say it all."""
+        levels = [
+            (name, sets)
+            for factor, each in self._experiment.factors.items()
+            for name, sets in each.items()
+            if sets != {factor: name}
+        ]
+        return [
+            f"“{self._name(name)}” sets {words.listed(_settings(sets))}."
+            for name, sets in (*levels, *self._experiment.controls.items())
+            if sets
+        ]
 
     def lines(self) -> list[Line]:
         experiment = self._experiment
@@ -163,13 +177,16 @@ class Procedure:
         else:
             how = "the first" if choice.rank in (None, 1) else f"number {_value(choice.rank)}"
         among = f"the first {choice.top} items" if choice.top else "the items"
+        where = re.sub(
+            f"“{REFERENCE.pattern}”", lambda found: f"its {words.spaced(found[1])}", rule_words(choice.where)
+        )
         limits = [
             *([f"under a heading that matches “{choice.under}”"] if choice.under else []),
-            *([f"whose {rule_words(choice.where)}"] if choice.where else []),
+            *([f"whose {where}"] if choice.where else []),
             *(["that it has not chosen before"] if choice.unseen else []),
         ]
         return (
-            f"The choice is {how}, among {among} of its latest “{self._name(choice.source)}” page"
+            f"It chooses from its latest “{self._name(choice.source)}” page: {how}, among {among}"
             f"{' ' * bool(limits)}{words.listed(limits)}. If there is none, {_OTHERWISE[choice.otherwise]}."
         )
 
@@ -218,6 +235,15 @@ class Procedure:
         return [(line, []) for line in (*said * bool(trained), *cleared, walk, paths)]
 
 
+def _settings(sets: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in sets.items():
+        if isinstance(value, Mapping):
+            yield from (f"{words.spaced(key)} {inner}" for inner in _settings(value))
+        else:
+            several = isinstance(value, list | tuple)
+            yield f"{words.spaced(key)} to {f'a list of {len(value):,}' if several else _value(value)}"
+
+
 def _does(action: Action, given: Mapping[str, str]) -> str:
     def argument(found: re.Match[str]) -> str:
         return given.get(found[1]) or f"{'an' if found[1][0] in 'aeiou' else 'a'} {words.spaced(found[1])}"
@@ -233,10 +259,12 @@ def _value(written: Any) -> str:
         if variable == "watch":
             return "as long as its arm sets"
         return f"the {words.spaced(variable)}" + (f"'s {words.spaced(column)}" if column else "")
-    return written if re.fullmatch(r"[\d.]+ ?(%|[smhd])", written) else f"“{written}”"
+    if re.fullmatch(r"\d+(\.\d+)? ?[smhd]", written):
+        return _length(seconds(written))
+    return written if re.fullmatch(r"[\d.]+ ?%", written) else f"“{written}”"
 
 
-def _length(seconds: float) -> str:
+def _length(length_s: float) -> str:
     units = (("day", 86_400), ("hour", 3600), ("minute", 60))
-    unit, size = next(((unit, size) for unit, size in units if seconds and seconds % size == 0), ("second", 1))
-    return f"{seconds / size:g} {unit}{'s' * (seconds != size)}"
+    unit, size = next(((unit, size) for unit, size in units if length_s and length_s % size == 0), ("second", 1))
+    return f"{length_s / size:g} {unit}{'s' * (length_s != size)}"

@@ -95,7 +95,7 @@ def _design(run: Run) -> dict[str, Any]:
     spans = [asdict(span) for span in timeline(run.experiment, run.plan.puppets, run.plan.steps)]
     for doing in (doing for span in spans for doings in span["arms"].values() for doing in doings):
         doing["action"] = procedure.does(doing["action"])
-    said = {"gist": procedure.gist(), "procedure": procedure.lines(), "timeline": spans}
+    said = {"gist": procedure.gist(), "arms": procedure.arms(), "procedure": procedure.lines(), "timeline": spans}
     return said | {"design_sha256": manifest.design_sha256, "short": manifest.short}
 
 

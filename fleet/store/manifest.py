@@ -83,6 +83,7 @@ def design_of(experiment: Experiment) -> str:
     running = {"name", "title", "contact", "files", "alerts", "limits", "pins", "hosts", "address_service", "rehearsal"}
     left_out: dict[str, Any] = {**dict.fromkeys(running, True), "analysis": {"names"}}
     design = experiment.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+    design |= {"seed": experiment.seed} if experiment.seeded else {}  # With none, the run draws one.
     return json.dumps({key: value for key, value in design.items() if value != {}})
 
 

@@ -118,7 +118,7 @@ def test_the_methods_tell_the_phases_and_each_choice_with_its_fall_back(index):
     said = text(index, "#methods")
     assert "Phase 2, “probe”: on each of 2 days." in said
     assert "searches for “tea”" in said
-    assert "page whose price is below 20. If there is none, it takes the first of all." in said
+    assert "the first, among the items whose price is below 20. If there is none, it takes the first of all." in said
     assert "Of 32 choices, 30 went by the rule and 2 by its fall-back" in said
     assert ">waits<" in (index.parent / "figures/timeline.svg").read_text()
 
