@@ -69,7 +69,7 @@ def test_one_factor_can_be_confounded_while_the_other_is_balanced():
     (warning,) = machines.warnings(run(placed(SHOP, lambda puppet: "a" if puppet.activity == "cart" else "b")))
     assert "and “activity” coincide for “browse” against “cart” and “wish list” against “cart”:" in warning
     (warning,) = machines.warnings(run(placed(SHOP, lambda puppet: [str(puppet.treatment)])))
-    assert "“pro” against “mix” and 3 more pairs:" in warning
+    assert "“pro-misinformation” against “mixed” and 3 more pairs:" in warning
 
 
 def test_the_evenest_placement_of_the_shop_on_two_machines_is_no_cause_for_a_warning():
