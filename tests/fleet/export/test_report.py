@@ -106,7 +106,7 @@ def test_items_are_the_same_in_however_many_parts_they_are_read(tmp_path, monkey
     run = make_run(tmp_path / "run", search=[*shown, [Item("c", fields={"price": 2})]])
     whole = tables.load_study(run).items
     assert whole["price"].fillna(-1).tolist() == [-1, -1, 2]
-    monkeypatch.setattr(tables, "_STEPS_AT_ONCE", 1)
+    monkeypatch.setattr("fleet.store.frames._ROWS_AT_ONCE", 1)
     parts = tables.load_study(run).items
     pd.testing.assert_frame_equal(parts, whole)
 
@@ -124,7 +124,7 @@ def test_a_live_tree_run_with_a_lost_node_and_no_word_vectors(tmp_path):
     summary = json.loads(index.with_name("summary.json").read_text())
     assert [one["effect"]["difference"] for one in summary["findings"] if one["test"] == "views:depth"] == [500]
     assert "planted" not in summary
-    assert "Semantics were not measured" in index.read_text()
+    assert "The semantic similarity was not measured" in index.read_text()
     assert f"'{TITLE}" in set(pd.read_csv(index.parent / "tables" / "tree.csv")["title"])
     assert open_run(tmp_path).nodes["views"].isna().sum() == 1
 
