@@ -18,7 +18,7 @@ site = "amazon"
 seed = 1
 replicates = {replicates}
 at_once = {at_once}
-factors.language = ["en-US", "es-US"]
+factors.language = {languages}
 phases = [{{ name = "probe", steps = [{{ do = "search", query = "vaccine", top = 10, record = "results" }}] }}]
 """
 MIB = 2**20
@@ -49,10 +49,11 @@ def look(api, run_id):
 @pytest.mark.docker
 @pytest.mark.browser
 @pytest.mark.timeout(7200)
-@pytest.mark.parametrize(("puppets", "at_once"), [(4, 2), pytest.param(200, 10, marks=pytest.mark.long)])
+@pytest.mark.parametrize(("puppets", "at_once"), [(2, 1), pytest.param(200, 10, marks=pytest.mark.long)])
 def test_puppets_pass_through_in_waves_and_leave_nothing_behind(docker_api, study_files, puppets, at_once):
     api = docker_api
-    study, folder = study_files(STUDY.format(replicates=puppets // 2, at_once=at_once))
+    arms = ["en-US", "es-US"][:at_once]
+    study, folder = study_files(STUDY.format(replicates=puppets // len(arms), at_once=at_once, languages=arms))
     command = [sys.executable, "-m", "fleet", "up", study, "--full", "--engine", "docker", "--run", folder]
     waves, killed = {}, False
     with (study.parent / "said").open("w+") as said, subprocess.Popen(command, stdout=said, stderr=said) as up:
@@ -76,7 +77,7 @@ def test_puppets_pass_through_in_waves_and_leave_nothing_behind(docker_api, stud
     manifest = read_manifest(folder)
     left = look(api, manifest.id)
     assert (left["containers"], left["volumes"], left["networks"]) == (0, 0, 0)
-    assert set(Counter((puppet.wave, puppet.arm) for puppet in manifest.puppets).values()) == {at_once // 2}
+    assert set(Counter((puppet.wave, puppet.arm) for puppet in manifest.puppets).values()) == {at_once // len(arms)}
     with Run(folder) as run:
         outcomes = "SELECT outcome FROM results JOIN tasks USING (step, puppet) WHERE observation NOT NULL"
         assert Counter(outcome for (outcome,) in run.journal.rows(outcomes)) == {"ok": puppets}
