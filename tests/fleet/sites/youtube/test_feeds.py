@@ -240,8 +240,7 @@ def test_the_drivers_scripts_find_the_cards_of_real_pages(driven, real, feed):
         ids = expected[f"{name}.html.gz"].get("ids_beneath") or expected[f"{name}.html.gz"]["ids"]
         assert browser.script(feeds._LOOK, feeds._CSS) == {"ids": ids, "ended": not ids, "loading": False}, name
         cards = browser.script(watch._CARDS, watch._CSS, ids)
-        assert [(video in card["href"], card["live"]) for video, card in zip(ids, cards, strict=True)] == [
-            (True, False)
-        ] * len(ids), name
+        for video, card in zip(ids, cards, strict=True):
+            assert video in card["href"] and card["live"] == (video in ("DMHgSKD1df8", "Nq2wYlWFucg"))
     card = browser.script(feedback._CARD, feedback._CARDS, "ytd-ad-slot-renderer", ids[3])
     assert card.find_element("css selector", feedback._MENU_BUTTON).get_attribute("aria-label") == "More actions"
