@@ -92,6 +92,8 @@ def _quantity(run: Analysed, one: Estimate | None, prefix: str) -> Iterator[Quan
         what = f"of {names.items(measure.of)} were labelled “{names.label(one.label)}”"
     span = names.span(one.measure, one.label, one.low, one.high)
     interval = "too few puppets for an interval" if one.low is None else f"95% interval: {span}"
+    if one.low is not None and one.high is not None and one.high - one.low < 1e-9:
+        interval = "the same for all puppets that were treated alike"
     yield Quantity(names.amount(one.measure, one.label, one.value), prefix + what, interval)
 
 
@@ -111,9 +113,8 @@ def _tally(findings: Sequence[Finding], shown: Sequence[Finding]) -> str:
     if not findings:
         return "There are no groups to compare, so this report describes what was shown and tests nothing."
     tested, found = sum(one.facts["p"] is not None for one in findings), sum(one.evidence for one in findings)
-    said = [f"Chance is an unlikely explanation in {found or 'none'} of {words.counted(tested, 'test')}."] * bool(
-        tested
-    )
+    said = [f"Chance is an unlikely explanation in {found} of {words.counted(tested, 'test')}."] if found else []
+    said += ["No test could rule out chance."] if tested and not found else []
     if any("No evidence" in one.headline for one in shown):
         said.append("“No evidence” is not “no effect”: the interval says how large an effect may have gone unseen.")
     if any(one.evidence and one.facts["exploratory"] for one in shown):

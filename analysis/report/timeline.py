@@ -56,7 +56,8 @@ def _figure(run: Analysed, spans: list[Mapping[str, Any]], name: str) -> Figure:
                     look = {"facecolor": FILL if cell else "white", "edgecolor": FAINT, "linewidth": 0.5}
                     panel.add_patch(Rectangle((column + 0.02, top + 0.12), 0.96, heights[number] - 0.24, **look))
                 text = cell or "waits" * inner
-                panel.text(column + 0.05, middle, text, va="center", size=7.5, weight="normal" if inner else "bold")
+                left, align = (column + 0.05, "left") if column else (0.97, "right")
+                panel.text(left, middle, text, ha=align, va="center", size=7.5, weight="normal" if inner else "bold")
 
     caption = "What each puppet does in each phase, by arm. Arms that take the same steps share a row"
     caption += f"; {MOST_ROWS} of {len(alike)} rows are shown." if len(alike) > MOST_ROWS else "."
