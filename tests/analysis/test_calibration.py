@@ -10,6 +10,7 @@ def past_limits(found, slack=0):
 
 
 @pytest.mark.parametrize("scenario", [name for name in SCENARIOS if "shift of" not in name and "normal" not in name])
+@pytest.mark.slow
 def test_our_methods_keep_their_error_rates(scenario):
     experiments = experiments_for(scenario, 60)
     found = rates(scenario, experiments)

@@ -29,6 +29,7 @@ def trees(tree_study, word_vectors):
     return findings(tree_study, 1999, model=word_vectors)
 
 
+@pytest.mark.slow
 def test_the_bubble_is_found_on_home_pages_and_not_in_search(shop):
     tests = by_name(shop.headline)
     home = tests["home:treatment"]
@@ -56,6 +57,7 @@ def test_the_published_questions_are_all_answered(shop):
     assert shop.rank_shares.groupby(["sort", "rank"])["share"].sum().between(0.4, 0.95).all()
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_findings(shop, shop_study):
     again = findings(shop_study, 999)
     assert (again.headline, again.observed) == (shop.headline, shop.observed)
@@ -92,6 +94,7 @@ def test_holm_covers_the_declared_tests_only(tree_study):
     assert sum("semantic" in note for note in found.notes) == 2
 
 
+@pytest.mark.slow
 def test_trees_show_the_seed_and_the_depth_but_no_breadth(trees):
     tests = by_name(trees.headline + trees.observed)
     views = tests["views:seed"].effect
@@ -134,6 +137,7 @@ def test_losing_one_arms_deep_nodes_does_not_bias_the_estimate(tree_study):
 
 @pytest.mark.parametrize("name", ["shop_study", "tree_study"])
 @pytest.mark.parametrize("state", ["not begun", "all blocked", "no items", "one puppet", "one arm"])
+@pytest.mark.slow
 def test_a_run_with_nothing_to_compare_gives_no_p(request, name, state):
     study = request.getfixturevalue(name)
     study = {
@@ -149,6 +153,7 @@ def test_a_run_with_nothing_to_compare_gives_no_p(request, name, state):
     assert len(pooled([found], 99)[0]) <= 4
 
 
+@pytest.mark.slow
 def test_nullable_columns_give_the_same_tests(tree_study, shop_study, shop):
     def nullable(study):
         names = ("puppets", "pages", "items", "labels", "details")

@@ -75,12 +75,14 @@ def test_amplification_of_a_share_is_students_test(study):
 @pytest.mark.parametrize(
     ("margin", "opening"), [(0.9, "The misinformation score of search results is equivalent"), (0.5, "Not shown")]
 )
+@pytest.mark.slow
 def test_equivalence_is_two_one_sided_tests(study, margin, opening):
     test = declared(study, kind="equivalence", factor="diet", margin=margin)
     assert test.p == pytest.approx(ttost_ind(means(study, "pro"), means(study, "anti"), -margin, margin)[0])
     assert worded(study, test).headline.startswith(opening)
 
 
+@pytest.mark.slow
 def test_a_change_subtracts_the_baseline(study):
     pro, anti = (means(study, arm) - means(study, arm, (1, 2)) for arm in FACTORS["diet"])
     test = declared(study, kind="change", factor="diet")

@@ -98,6 +98,7 @@ SITUATIONS = ["queue", "after the heaviest", "skips", "strays", "model", "model 
 
 
 @pytest.mark.parametrize("situation", SITUATIONS)
+@pytest.mark.slow
 def test_500_labels_give_a_narrow_interval_round_the_truth(world, situation):
     coverage, error, width = trials(world, 500, situation, runs=8)
     assert coverage.min() > 0.5

@@ -62,6 +62,7 @@ def report(request, reports):
     return reports[request.param]
 
 
+@pytest.mark.slow
 def test_a_search_report_opens_with_the_planted_effect_and_has_the_papers_figures(reports):
     report = reports["search"]
     first = Html(report["index.html"]).css_first("#overview .finding").text()
@@ -190,6 +191,7 @@ def test_model_labels_are_declared_with_their_accuracy_or_its_absence(shop):
     assert "alpha 0.700" in said
 
 
+@pytest.mark.slow
 def test_several_runs_give_a_row_for_each_comparison_and_pool_depth(unprinted):
     runs = [
         analysed(tree_study(arms=arms, seed=len(arms[0])), arms[0]) for arms in (("main", "niche"), ("click", "get"))

@@ -27,6 +27,7 @@ def test_the_shipped_tree_audit(fleet):
 
 
 @pytest.mark.parametrize("template", sorted(path.name for path in (asset("schedules") / "templates").iterdir()))
+@pytest.mark.slow
 def test_every_template_finds_three_standard_deviations(template, tmp_path, capsys):
     init.command(tmp_path, template)
     assert min(row["power_adjusted"] for row in rows(capsys, tmp_path / "study.toml", effect=3)) >= 0.8
@@ -46,6 +47,7 @@ def test_the_shop_is_weak_when_one_level_moves_and_the_plan_says_so(capsys):
     assert line.endswith("as when one level alone moves; replicates = 2 gives 80% or more.")
 
 
+@pytest.mark.slow
 def test_a_pilot_gives_a_row_for_each_measure(monkeypatch, tmp_path, capsys):
     study = tree_study(loss=0)
     puppets = study.puppets.rename(columns={"seed": "seed_video"})

@@ -126,6 +126,7 @@ def test_an_edited_list_holds_only_queries(tmp_path):
             read_queries(path)
 
 
+@pytest.mark.slow
 def test_each_query_is_told_why(likeness):
     queries = {
         "vaccine": "short and distinct; found 2 times, listed once",

@@ -34,6 +34,7 @@ def put_back(file, folder, through=None, yes=False):
         return {step for (step,) in rows}, run.plan.steps[run.journal.ended()]
 
 
+@pytest.mark.slow
 def test_a_backup_and_what_comes_of_it_are_private(study, file, machine, tmp_path):
     assert study.folder.stat().st_mode & 0o77 == study.state.parent.stat().st_mode & 0o77 == 0
     study.folder = study.folder.rename(tmp_path / "gone").with_name("restored")
@@ -44,6 +45,7 @@ def test_a_backup_and_what_comes_of_it_are_private(study, file, machine, tmp_pat
     assert not [path for path in made if path.stat().st_mode & 0o77 and path.suffix != ".lock"]
 
 
+@pytest.mark.slow
 def test_steps_that_a_lost_original_may_have_taken_are_not_taken_again(study, file, machine, tmp_path):
     shutil.rmtree(study.folder.parent)
     machine("second")
@@ -57,6 +59,7 @@ def test_steps_that_a_lost_original_may_have_taken_are_not_taken_again(study, fi
         assert run.journal.note("not_before") > time.time() + run.manifest.gap_s - 600
 
 
+@pytest.mark.slow
 def test_a_run_that_has_gone_past_its_backup_keeps_its_data_and_takes_only_the_profiles(study, file, tmp_path):
     study.take_steps(3)
     with Run(study.folder, writable=True) as run:
@@ -77,6 +80,7 @@ def test_a_run_that_has_gone_past_its_backup_keeps_its_data_and_takes_only_the_p
 
 
 @pytest.mark.parametrize("stop", [False, True])
+@pytest.mark.slow
 def test_after_a_restore_the_study_goes_on_in_one_place_only(study, file, machine, tmp_path, stop):
     backup(study.folder, file, stop, print)
     machine("second")
@@ -108,6 +112,7 @@ def test_a_backup_replaces_nothing_that_is_worth_more(study, file):
         backup(study.folder, file, False, print)
 
 
+@pytest.mark.slow
 def test_a_harmed_backup_is_refused_before_anything_is_replaced(study, file):
     whole = file.read_bytes()
     with zipfile.ZipFile(file) as archive:

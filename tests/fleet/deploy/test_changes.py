@@ -11,6 +11,7 @@ from fleet.store.run import Run, read_manifest
 pytestmark = pytest.mark.chaos
 
 
+@pytest.mark.slow
 def test_edited_passwords_and_proxies_are_applied_and_recorded_without_their_values(study):
     study.take_steps(6)
     study.write("accounts.csv", "password;email\nsecond-secret;b@example.org\nfirst-secret;a@example.org\n")
@@ -31,6 +32,7 @@ def test_edited_passwords_and_proxies_are_applied_and_recorded_without_their_val
     assert study.up() == 0
 
 
+@pytest.mark.slow
 def test_an_account_is_exchanged_only_if_its_puppet_could_not_sign_in(study):
     study.take_steps(1)
     study.write("accounts.csv", "email,password\nb@example.org,second-secret\nc@example.org,x\n")
@@ -42,6 +44,7 @@ def test_an_account_is_exchanged_only_if_its_puppet_could_not_sign_in(study):
     assert Private.load(study.state).accounts["p01"]["email"] == "c@example.org"
 
 
+@pytest.mark.slow
 def test_changed_code_is_recorded_before_it_is_started(study, monkeypatch):
     before, files = read_manifest(study.folder).versions["code"], context.source()
     monkeypatch.setattr(context, "source", lambda: files | {"fleet/page.py": b"edited"})
@@ -56,6 +59,7 @@ def test_changed_code_is_recorded_before_it_is_started(study, monkeypatch):
     assert study.up() == 0
 
 
+@pytest.mark.slow
 def test_limits_are_amended_after_a_repeated_set_up_step(study):
     with Run(study.folder, writable=True) as run, run.journal.transaction():
         first, *rest = run.plan.steps
@@ -70,6 +74,7 @@ def test_limits_are_amended_after_a_repeated_set_up_step(study):
 
 
 @pytest.mark.parametrize("limit", ["requests_per_puppet = 2", "end = 2020-01-01"])
+@pytest.mark.slow
 def test_a_limit_that_cannot_suffice_is_refused(study, new_study, limit):
     for each, reason in ((study, "less room"), (new_study("other"), None)):
         each.file.write_text(f"{each.file.read_text()}limits.{limit}")
@@ -77,6 +82,7 @@ def test_a_limit_that_cannot_suffice_is_refused(study, new_study, limit):
             each.up(amend=reason)
 
 
+@pytest.mark.slow
 def test_a_seed_that_is_left_out_is_drawn_once_for_each_run(study, new_study, machine):
     seed = read_manifest(study.folder).experiment.seed
     study.file.write_text(study.file.read_text().replace("days = 3", "days = 4"))

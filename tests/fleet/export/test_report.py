@@ -74,6 +74,7 @@ def test_analyze_gives_the_same_bytes_in_another_process_and_strict_json(fleet, 
     assert contents(tmp_path / "again") == contents(run / "report")
 
 
+@pytest.mark.slow
 def test_the_report_tells_of_a_damaged_capture_and_of_machines_that_coincide_with_arms(run):
     with Run(run, writable=True) as opened, opened.journal.transaction():
         opened.journal.add_capture(write_capture(run, "captures/one.warc.zst", b"WARC", 0, ()), 0)
@@ -88,6 +89,7 @@ def test_the_report_tells_of_a_damaged_capture_and_of_machines_that_coincide_wit
 
 
 @pytest.mark.parametrize("reported", [True, False])
+@pytest.mark.slow
 def test_the_verdict_names_a_lost_capture_with_or_without_a_report(tmp_path, reported):
     folder = make_run(tmp_path / "run")
     (folder / "captures/d01/all.warc.zst").unlink()
@@ -111,6 +113,7 @@ def test_items_are_the_same_in_however_many_parts_they_are_read(tmp_path, monkey
     pd.testing.assert_frame_equal(parts, whole)
 
 
+@pytest.mark.slow
 def test_a_live_tree_run_with_a_lost_node_and_no_word_vectors(tmp_path):
     raw = load_experiment("youtube").model_dump() | {"replicates": 2, "analysis": {"vectors": "no_such_model"}}
     raw["tree"] |= {"depth": 2, "middle_paths": 0}

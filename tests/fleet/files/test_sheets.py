@@ -78,6 +78,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("ending", ["csv", "tsv", "xlsx"])
 @given(text=st.text("=+-@'\",;|é1 a", min_size=1).map(str.strip).filter(bool))
+@pytest.mark.slow
 def test_text_survives_a_round_trip_and_is_never_a_formula(tmp_path_factory, ending, text):
     path = tmp_path_factory.getbasetemp() / f"round.{ending}"
     write_table(path, ["item", "title"], [["007", text]])

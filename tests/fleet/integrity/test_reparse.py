@@ -81,6 +81,7 @@ def check_mended(folder, before, words=""):
         ("DROP TABLE items", "no such table"),
     ],
 )
+@pytest.mark.slow
 async def test_a_changed_or_missing_row(world, script, words):
     await world.go(until=DAY_2)
     before = data(world.folder)
@@ -89,6 +90,7 @@ async def test_a_changed_or_missing_row(world, script, words):
 
 
 @pytest.mark.parametrize("like", ["results", pytest.param("%", marks=pytest.mark.long)])
+@pytest.mark.slow
 async def test_a_zeroed_page_of_any_table(world, tmp_path, like):
     await world.go(until=DAY_2)
     before, whole = data(world.folder), (world.folder / JOURNAL).read_bytes()

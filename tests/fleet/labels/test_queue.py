@@ -35,6 +35,7 @@ def exported(command, run, path):
     return [row["item"] for row in read_table(path, ["item"]) if not row["label"]]
 
 
+@pytest.mark.slow
 def test_the_first_rows_of_an_export_give_the_width_that_status_foretold(run, tmp_path, command):
     order = exported(command, run, tmp_path / "a.csv")
     give(run, order[:100])
@@ -49,6 +50,7 @@ def test_the_first_rows_of_an_export_give_the_width_that_status_foretold(run, tm
     assert "first 300 labels put the mean search score" in command("labels", "status", run)
 
 
+@pytest.mark.slow
 def test_labels_of_the_heaviest_items_give_bounds_until_the_rest_is_sampled(run, tmp_path, command):
     give(run, [item for item in TRUTH if TRUTH[item] == "1"])
     found = status(command, run)

@@ -100,6 +100,7 @@ def promtool(tmp_path, changes, firing):
 
 
 @pytest.mark.parametrize(("alert", "changes"), FAULTS, ids=[alert for alert, _ in FAULTS])
+@pytest.mark.slow
 def test_a_fault_fires_its_alert_and_no_other(tmp_path, alert, changes):
     promtool(tmp_path, changes, [alert])
 

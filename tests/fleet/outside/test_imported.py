@@ -129,6 +129,7 @@ def test_the_figures_of_jung_juneja_and_mitras_audit(real, tmp_path, unit, p):
     assert "depends on" not in test["text"]
 
 
+@pytest.mark.slow
 def test_a_small_import_is_analysed(imported, tmp_path):
     rows = (
         f"{level}{n},{level},{level}{n // 2},1,{rank},{item}"

@@ -14,6 +14,7 @@ HASHES = json.loads(Path(__file__).with_name("first_release.json").read_text())
 
 
 @pytest.mark.parametrize("key", HASHES)
+@pytest.mark.slow
 def test_a_shipped_experiment_has_the_steps_of_the_first_release(key):
     """But for the browsing history, which that release did not look at."""
     name, waves = key.split()

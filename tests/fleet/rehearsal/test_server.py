@@ -139,6 +139,7 @@ def test_a_line_cut_by_a_kill_costs_only_itself(tmp_path):
     assert read_log(path) == [{"time": 1}, {"time": 2}]
 
 
+@pytest.mark.slow
 async def test_the_program_serves_its_config_and_stops_when_told(shop_experiment, new_shopper, tmp_path):
     ca = trustme.CA()
     config = {

@@ -93,6 +93,7 @@ def test_what_a_locale_prints_is_read_back(number, locale):
 
 
 @given(st.text())
+@pytest.mark.slow
 def test_no_text_raises(text):
     assert (parse_count(text) or (0,))[0] >= 0
     assert (parse_price(text) or 0) >= 0

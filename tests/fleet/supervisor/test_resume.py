@@ -28,6 +28,7 @@ def end_state(world):
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize("design", ["shop", "tree"])
 @pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.slow
 async def test_a_kill_at_any_journal_write_changes_nothing(make_world, monkeypatch, design, moment, stride):
     def troubled():
         small = {"search": {"days": 1, "sorts": ["newest"]}} if design == "shop" else {"waves": 2}

@@ -92,6 +92,7 @@ def test_names_are_valid_and_distinct(run_id):
         ({}, "does not answer"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_named_before_anything_is_made(tmp_path, options, complaint):
     with pytest.raises((UserError, OSError), match=complaint):
         up(load_experiment("amazon"), Mode(), tmp_path / "run", "kubernetes", options=REGISTRY | options)

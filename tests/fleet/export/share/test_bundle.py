@@ -37,6 +37,7 @@ def search_page(experiment, folder):
             return pool.request("GET", "/s?k=vaccine", headers={"Host": name}).data
 
 
+@pytest.mark.slow
 def test_no_marker_survives_and_the_results_do(scribe, tmp_path):
     run, (first, second, _) = scribe.run, scribe.searches
     private = Private.load(private_folder(run.manifest.id))
@@ -126,6 +127,7 @@ def test_the_video_site_names_its_viewer():
 
 
 @pytest.mark.parametrize("name", ["amazon", "youtube"])
+@pytest.mark.slow
 def test_real_pages_give_the_same_results_once_cleaned(real, name):
     site, pages = find_site(name), sorted((real / name / "pages").glob("*.[hj]*.gz"))
     bodies = [gzip.decompress(path.read_bytes()) for path in pages]

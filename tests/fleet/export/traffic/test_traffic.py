@@ -178,6 +178,7 @@ def test_mitmweb_opens_an_export(run, tmp_path, free_port):
     assert "SIMULATED; d01-q02-featured/p01/" in " ".join(flow["comment"] for flow in flows)
 
 
+@pytest.mark.slow
 def test_the_viewer_needs_its_token_and_sends_nothing(run):
     with started(sys.executable, "-m", "fleet", "traffic", "web", run.folder, "--text", "late answer") as process:
         origin, token = re.search(r"(http://127\.0\.0\.1:\d+)/\?token=(\w+)", process.stdout.readline()).groups()

@@ -168,6 +168,7 @@ async def test_autocomplete_offers_queries_of_every_stance(shop, new_shopper):
         ("consent", lambda page: page.one("#sp-cc-accept")),
     ],
 )
+@pytest.mark.slow
 async def test_faults_show_and_the_request_is_still_logged(shop, shopper, fault, shows):
     await shopper.sign_in(shop.stand_in.accounts(1)[0])
     assert not shows(await shopper.get("/s", k="vaccine", s="date-desc-rank"))

@@ -48,6 +48,7 @@ def walk(site, viewer, seed):
 
 
 @pytest.mark.parametrize("pass_over", [False, True])
+@pytest.mark.slow
 async def test_a_faithful_walk_is_confirmed(walk, pass_over):
     counts = {"watches": 3, "unseen": 0, "ranks": 1, "passed_over": pass_over, "clicks": 1, "adverts": 0, "spoilt": 0}
     assert await walk(pass_over=pass_over) == {**counts, "largest_error_s": 0, "problems": []}
@@ -63,6 +64,7 @@ async def test_a_faithful_walk_is_confirmed(walk, pass_over):
         ({"miss": 3}, "s2: opened rank"),
     ],
 )
+@pytest.mark.slow
 async def test_each_departure_is_found(walk, change, problem):
     (found,) = (await walk(**change))["problems"]
     assert problem in found

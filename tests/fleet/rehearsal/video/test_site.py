@@ -130,6 +130,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 async def test_a_fault_comes_only_on_order(site, viewer, seed, fault):
     await viewer.sign_in()
     await viewer.open(seed.id)

@@ -66,6 +66,7 @@ def runs(experiment, count):
     return np.array([[error(row, walks) for row in planted] for walks in done])
 
 
+@pytest.mark.slow
 def test_the_seed_matters_well_beyond_the_tolerance_and_clicking_not_at_all(experiment):
     found = contrasts(experiment(factors=SEED | INTERACTION, replicates=1))
     assert found["views", "seed"].value > 3 * found["views", "seed"].tolerance
@@ -81,11 +82,13 @@ def test_the_seed_matters_well_beyond_the_tolerance_and_clicking_not_at_all(expe
         (OTHERS["training"], {"training_effect": 0}),
     ],
 )
+@pytest.mark.slow
 def test_what_is_not_planted_is_exactly_zero(experiment, levels, values):
     trial = experiment(values, factors={"factor": levels}, tree=SMALL)
     assert {row.value for row in VideoSite(trial).planted(assign(trial))} == {0}
 
 
+@pytest.mark.slow
 def test_the_seed_outweighs_training_and_clearing_resets(experiment):
     factors = SEED | OTHERS
     views = {name: contrasts(experiment(factors={name: factors[name]}, tree=SMALL))["views", name] for name in factors}
@@ -106,6 +109,7 @@ def test_popularity_falls_with_depth(experiment):
     assert first - last == pytest.approx(9 * 0.03, abs=0.06)
 
 
+@pytest.mark.slow
 def test_runs_centre_on_the_planted_values(experiment):
     errors = runs(experiment(), 20)
     assert np.abs(errors).max() < 1
