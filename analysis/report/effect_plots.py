@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,11 @@ def _zero(panel: Axes) -> None:
 def _title_at_edge(panel: Axes, title: str) -> None:
     """Above the row names too, where a long title has room. A blank title keeps that room free."""
     panel.set_title("\n".join(" " * (title.count("\n") + 1)), pad=3)
-    place = {"xycoords": ("figure fraction", "axes fraction"), "textcoords": "offset points", "va": "bottom"}
+    place: dict[str, Any] = {
+        "xycoords": ("figure fraction", "axes fraction"),
+        "textcoords": "offset points",
+        "va": "bottom",
+    }
     panel.annotate(title, (0, 1), (2, 2), weight="bold", in_layout=False, annotation_clip=False, **place)
 
 

@@ -142,19 +142,22 @@ def _choices(run: Analysed) -> Iterator[Part]:
         f"Of {words.counted(len(choices), 'choice')}, {total['by_rule']:,} went by the rule and "
         f"{total['by_fall_back']:,} by its fall-back; in {total['none']:,} nothing was chosen."
     )
-    columns = [Column(words.capital(words.spaced(name)), name, words.count) for name in frame]
+    columns = [Column(words.capital(words.spaced(name)), name, words.count) for name in map(str, frame)]
     columns.insert(0, Column("Arm", "arm", run.names.arm))
     yield Table("choices", "Choices by arm.", frame.reset_index(), columns, folded=total["by_rule"] == len(choices))
 
 
 def _measures(run: Analysed) -> Iterator[Part]:
-    used = {one.measure for one in (*run.found.estimates, *run.found.headline, *run.found.observed)}
+    used = {one.measure for one in run.found.estimates}
+    used |= {test.measure for test in (*run.found.headline, *run.found.observed)}
     said = [
         f"{run.names.heading(name)}{f' (the paper’s {measure.title})' * bool(measure.origin)}. {measure.method}".strip()
         for name, measure in run.found.measures.items()
         if name in used
     ]
-    yield from [Heading("Measures"), Points(said)] if said else []
+    if said:
+        yield Heading("Measures")
+        yield Points(said)
 
 
 def _preregistration(run: Analysed) -> Iterator[str]:

@@ -74,8 +74,8 @@ def _quantities(run: Analysed, prefix: str) -> Iterator[Quantity]:
     classes = run.names.extreme_classes()
     later: list[Estimate | None] = []
     for name in dict.fromkeys(measure for measure, _ in overall):
-        labels = [code for code in classes if run.measure(name).scored and (name, code) in overall] or [None]
-        first, *others = (overall.get((name, label)) for label in labels)
+        labels: list[str | None] = [code for code in classes if run.measure(name).scored and (name, code) in overall]
+        first, *others = (overall.get((name, label)) for label in labels or [None])
         # Another phase of a measure says less than another measure does.
         yield from _quantity(run, None if "." in name else first, prefix)
         later += [first] * ("." in name) + others

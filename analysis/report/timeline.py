@@ -53,7 +53,11 @@ def _figure(run: Analysed, spans: list[Mapping[str, Any]], name: str) -> Figure:
             for column, cell in enumerate(row):
                 inner = bool(number and column)
                 if inner:
-                    look = {"facecolor": FILL if cell else "white", "edgecolor": FAINT, "linewidth": 0.5}
+                    look: dict[str, Any] = {
+                        "facecolor": FILL if cell else "white",
+                        "edgecolor": FAINT,
+                        "linewidth": 0.5,
+                    }
                     panel.add_patch(Rectangle((column + 0.02, top + 0.12), 0.96, heights[number] - 0.24, **look))
                 text = cell or "waits" * inner
                 left, align = (column + 0.05, "left") if column else (0.97, "right")
