@@ -55,11 +55,9 @@ def entries(experiment: Experiment, written: Any, puppet: Puppet, variables: Var
     except Unbound:
         return ()
     found: Sequence[Entry] = experiment.lists[source] if isinstance(source, str) else source
-    if not found or not isinstance(found[0], Mapping):
-        return found
     own = {"puppet": puppet.name, "arm": puppet.arm, "replicate": str(puppet.replicate)}
     own |= {factor: puppet.levels.get(factor, "") for factor in experiment.factors}
-    if not (columns := [column for column in own if column in found[0]]):
+    if not (columns := [column for column in own if column in _columns(_Held(found))]):
         return found
     by_owner = _by_owner(_Held(found), tuple(columns))
     owners = itertools.product(*({own[column].casefold(), ""} for column in columns))
@@ -80,13 +78,18 @@ class _Held:
 
 
 @lru_cache(maxsize=32)
+def _columns(table: _Held) -> set[str]:
+    return {column for row in table.rows if isinstance(row, Mapping) for column in row}
+
+
+@lru_cache(maxsize=32)
 def _by_owner(table: _Held, columns: tuple[str, ...]) -> dict[tuple[str, ...], list[tuple[int, Entry]]]:
     """Numbered rows, by their cells in `columns`. An empty cell means every puppet."""
     found: dict[tuple[str, ...], list[tuple[int, Entry]]] = {}
     for number, row in enumerate(table.rows):
-        if isinstance(row, Mapping):
-            owner = tuple(str(row.get(column) or "").casefold() for column in columns)
-            found.setdefault(owner, []).append((number, {k: cell for k, cell in row.items() if k not in columns}))
+        cells = row if isinstance(row, Mapping) else {}
+        owner = tuple(str(cells.get(column) or "").casefold() for column in columns)
+        found.setdefault(owner, []).append((number, {k: cell for k, cell in cells.items() if k not in columns} or row))
     return found
 
 

@@ -192,4 +192,4 @@ class Supervisor:
         begun = [] if kind in told else [Event("held", why or "", step=step.id)]
         with self._journal.recording(self.now(), *ended, *begun):
             notes.doing, notes.held_for = doing, kind
-            self._schedule.note_hold(kind in holds.MADE_UP)
+            self._schedule.note_hold(bool(kind))

@@ -10,9 +10,6 @@ from fleet.store.journal import Event
 from fleet.store.run import Run
 from fleet.supervisor import limits, policy
 
-MADE_UP = ("site", "puppets", "budget", "end date", "disk")
-"""The kinds of hold whose time is made up afterwards. After the others, `policy.missed_slot` decides."""
-
 
 def holdup(run: Run, step: Step, starting: bool, versions: Mapping[str, Mapping[str, str]], now: float) -> str | None:
     """As "KIND: what and what to do". `versions` is what each running puppet has."""

@@ -201,3 +201,11 @@ def test_a_design_that_cannot_work_is_refused_by_name(planned, old, new, said):
 def test_so_is_one_of_the_founding_shapes(load, text, said):
     with pytest.raises(UserError, match=said):
         load(text)
+
+
+def test_a_written_table_may_name_an_owner_in_any_row(planned):
+    rows = '["a", { query = "b", replicate = 2 }, { query = "c" }]'
+    plan, steps = planned(f'site = "amazon"\nreplicates = 2\nlists.queries = {rows}\n' + PROBE)
+    searches = [task for step in steps if step.day == 1 for task in step.tasks if task.action == "search"]
+    asked = {p.replicate: [task.args["query"] for task in searches if task.puppet == p.name] for p in plan.puppets}
+    assert asked == {1: ["a", "c"], 2: ["a", "b", "c"]}

@@ -244,3 +244,13 @@ async def test_a_fleet_whose_watches_fail_waits_for_a_person(make_world):
     await world.supervisor.resume()
     assert await world.go() is None
     assert world.results()["train05", "p01"] == ("missed", "watch_failed")
+
+
+async def test_a_pause_over_two_days_costs_no_step(make_world):
+    world = make_world(search={"days": 3})
+    await world.go(until="d01-q02-newest")
+    world.supervisor.pause("by hand")
+    assert (await world.go()).startswith("paused")
+    world.time += 48 * HOUR
+    await world.supervisor.resume()
+    assert (await world.go(), lost_steps(world), len(world.events("postponed"))) == (None, [], 1)
