@@ -24,7 +24,9 @@ def write_study(study: Study, folder: Path) -> None:
 
 def read_study(folder: Path) -> Study:
     written = json.loads((folder / "study.json").read_bytes())
-    about = {name: TypeAdapter(_TYPES[name]).validate_python(value) for name, value in written["study"].items()}
+    about: dict[str, Any] = {
+        name: TypeAdapter(_TYPES[name]).validate_python(value) for name, value in written["study"].items()
+    }
     about |= {name: _read_table(folder / f"{name}.parquet", written["columns"][name]) for name in TABLES}
     return Study(**about)
 

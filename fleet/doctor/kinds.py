@@ -24,7 +24,7 @@ def kinds_of(plan: Plan, site: Site, settings: Settings) -> dict[str, Task]:
     # Set-up that only other arms have, such as a place of delivery, needs their settings.
     alike = (puppet.settings.model_copy(update={"account": settings.account}) for puppet in plan.puppets)
     foreign = {action for other in alike for action in site.setup(other)}.difference(site.setup(settings))
-    actions, last, found = site.actions, {}, dict[tuple[str, str], Task]()
+    actions, last, found = site.actions, dict[str, Task](), dict[tuple[str, str], Task]()
     for _, task in plan.tasks():
         if "as_in" in task.args:
             task = _choosing_as(last[task.puppet], task)

@@ -62,7 +62,7 @@ def ensure_image(api: APIClient, say: Callable[[str], None]) -> str:
             say("Adding the fleet's code to the image")
             (workarounds.add_code if slow else _add_code)(api, files, tools, image)
         for tag in (tools, image):  # An earlier release on this daemon removes an image that has no recent tag.
-            api.tag(tag, *tag.split(":"))
+            api.tag(tag, tag.partition(":")[0], tag.partition(":")[2])
         _remove_stale(api, in_use=(tools, image))
     return image
 
