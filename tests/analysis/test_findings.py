@@ -91,7 +91,9 @@ def test_holm_covers_the_declared_tests_only(tree_study):
     assert tests["views:seed"].p_adjusted == pytest.approx(2 * tests["views:seed"].p)
     assert (tests["views:seed"].exploratory, tests["entropy:seed"].exploratory) == (False, True)
     assert tests["entropy:seed"].p_adjusted >= tests["entropy:seed"].p
-    assert sum("semantic" in note for note in found.notes) == 2
+    unmeasured, impossible = found.notes
+    assert "semantic similarity was not measured" in unmeasured
+    assert "still counted in Holm's correction: the subject matter" in impossible
 
 
 @pytest.mark.slow

@@ -31,6 +31,7 @@ def test_small_pictures_of_items_are_stored(site, url, kept):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_pictures_on_real_lists_would_be_stored(real):
     for path in [*(real / "amazon/pages").glob("search_*"), real / "amazon/pages/home_com_history_2024.html.gz"]:
         page = find_site("amazon").parse(gzip.decompress(path.read_bytes()))

@@ -41,6 +41,7 @@ def home_pages(data):
     return [list(page.values()) for page in pages.values()]
 
 
+@pytest.mark.long
 def test_all_import_and_every_home_page_row_finds_its_label(data, tmp_path, command):
     run, products = make_run(tmp_path / "run", home=home_pages(data)), data / "juneja_all_unique_products.csv.gz"
     with pytest.raises(UserError, match=r"row 2: label '5'.*--map"):

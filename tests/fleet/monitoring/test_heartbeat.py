@@ -2,6 +2,8 @@ import asyncio
 import json
 import subprocess
 import time
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -10,11 +12,12 @@ from aiohttp.test_utils import RawTestServer
 from fleet import toolchain
 from fleet.experiment.model import Alerts
 from fleet.monitoring import heartbeat, receivers
+from fleet.supervisor import __main__ as program
 
 pytestmark = pytest.mark.chaos
 
 
-async def test_a_supervisor_without_alertmanager_calls_only_while_it_lives(make_world, watch, monkeypatch):
+async def test_a_supervisor_without_alertmanager_calls_only_while_it_lives(make_world, monkeypatch):
     calls = asyncio.Queue()
 
     async def switch(request):
@@ -25,15 +28,18 @@ async def test_a_supervisor_without_alertmanager_calls_only_while_it_lives(make_
     async with RawTestServer(switch) as server:
         stale = asyncio.create_task(heartbeat.keep_calling(str(server.make_url("/stale")), lambda: time.time() - 500))
         world = make_world(alerts={"heartbeat": str(server.make_url("/alive"))})
-        world.time = time.time()
-        await watch(world)
+        service = SimpleNamespace(private=world.private, heartbeat=time.time(), serve=asyncio.Event().wait)
+        monkeypatch.setattr(program, "Service", lambda *_: service)
+        monkeypatch.setattr(program, "serving", lambda *_: nullcontext())
+        supervising = asyncio.create_task(program.supervise(world.run, world.folder))
         assert [await asyncio.wait_for(calls.get(), 30) for _ in range(3)] == ["/alive"] * 3
         stale.cancel()
+        supervising.cancel()
 
 
 def test_the_heartbeat_fires_while_the_supervisor_lives_and_goes_only_to_the_switch(tmp_path):
-    def run(program, *arguments):
-        done = subprocess.run([toolchain.program(program), *arguments], capture_output=True, text=True, check=False)
+    def run(name, *arguments):
+        done = subprocess.run([toolchain.program(name), *arguments], capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 

@@ -171,7 +171,7 @@ def test_phases_are_stored_and_shortened_as_they_were_meant(load):
         ("11:00:00", "1100", "at: write a time of day"),
         ('"10m"', '"13h"', "phases.probe: a day does not fit"),
         ('record = "home"', 'record = "home", only = "traned"', "no arm or level 'traned'; is it trained"),
-        ('item = "{item}" }]', 'item = "{item}", record = "x" }]', "record: add_to_cart shows no list"),
+        ('do = "home"', 'do = "clear_history"', "record: clear_history shows no list"),
         ('item = "{item}" }]', 'choose.from = "results" }]', "no earlier step records 'results'"),
         ("fresh = {}", 'fresh = { watch = "50%" }', "factors.history.fresh.watch: changes nothing"),
         ("fresh = {}", 'fresh = { gender = "f" }', "factors.history.fresh.gender: no such key, and no step uses it"),

@@ -27,6 +27,7 @@ def test_plan_counts_the_study_as_written(fleet, name, expected):
     assert json.loads(fleet("plan", name, "--json").stdout).items() >= expected.items()
 
 
+@pytest.mark.long
 def test_plan_gives_the_room_for_the_rehearsal_the_study_and_a_live_site(fleet, tmp_path):
     (tmp_path / "heavy.toml").write_text('extends = "amazon"\nrehearsal.planted.page_kb = 800')
     light, heavy = (json.loads(fleet("plan", name, "--json").stdout) for name in ("amazon", tmp_path / "heavy.toml"))

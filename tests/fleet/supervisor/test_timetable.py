@@ -24,6 +24,7 @@ def day_starts(world, step):
     return sorted(datetime.fromtimestamp(time, world.run.experiment.zone) for time in times.values())
 
 
+@pytest.mark.long
 async def test_the_published_amazon_study_across_the_change_to_summer_time(make_world):
     world = make_world(load_experiment("amazon"), start="2027-03-07T20:00")
 
