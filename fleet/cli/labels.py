@@ -162,8 +162,11 @@ def _print_means(sampled: int, means: "Sequence[MeanScore]") -> None:
         )
     if means and means[0].forecast:
         print("More labels, in the queue's order, would give intervals about this wide:")
-        steps = zip(*(mean.forecast for mean in means), strict=True)
-        rows = ([f"{step[0].more:,}", *(f"{each.width:.2f}" for each in step)] for step in steps)
+        # A forecast leaves out the steps at which its interval has no width left.
+        widths = [{step.more: step.width for step in mean.forecast} for mean in means]
+        rows = (
+            [f"{more:,}", *(f"{each.get(more, 0):.2f}" for each in widths)] for more in sorted(set().union(*widths))
+        )
         print_table(["more labels", *(mean.observation for mean in means)], rows)
 
 

@@ -76,6 +76,7 @@ def test_a_tree_audit_in_waves_runs_as_plain_processes_where_there_is_no_daemon(
     assert study.details["description"].notna().any()
 
 
+@pytest.mark.long
 def test_real_pages_arrive_in_the_tables_with_the_manifests_values(tmp_path, study_files, fleet, real):
     files = json.loads((real / "amazon/manifest.json").read_text())
     searches, homes = {}, []

@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from statistics import median
 
 import psutil
@@ -36,7 +37,7 @@ def look(api, run_id):
     }
 
     def weigh(container):
-        with daemon.unless_gone_or_busy():
+        with daemon.unless_gone_or_busy(), suppress(ValueError):  # One that is ending answers with nothing.
             used = api.stats(container["Id"], stream=False, one_shot=True)["memory_stats"].get("stats", {})
             return {container["Labels"][daemon.ROLE]: used.get("anon", used.get("total_rss", 0)) // MIB}
 
@@ -49,7 +50,8 @@ def look(api, run_id):
 @pytest.mark.docker
 @pytest.mark.browser
 @pytest.mark.timeout(7200)
-@pytest.mark.parametrize(("puppets", "at_once"), [(2, 1), pytest.param(200, 10, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize(("puppets", "at_once"), [(2, 1), (200, 10)])
 def test_puppets_pass_through_in_waves_and_leave_nothing_behind(docker_api, study_files, puppets, at_once):
     api = docker_api
     arms = ["en-US", "es-US"][:at_once]

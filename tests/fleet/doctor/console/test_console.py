@@ -16,6 +16,7 @@ print("FOUND", json.dumps([answer.status_code, b"Simulated" in answer.body, card
 
 
 @pytest.mark.browser
+@pytest.mark.long
 def test_the_prompt_drives_firefox_through_a_sidecar(fleet):
     ran = fleet("console", "amazon", input=TYPED)
     assert ran.returncode == 0, ran.stderr

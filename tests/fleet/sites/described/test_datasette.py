@@ -36,6 +36,7 @@ def catalogue(tmp_path, free_port):
 
 
 @pytest.mark.browser
+@pytest.mark.long
 def test_datasette_is_audited_from_one_file(catalogue, free_port, study_files, fleet):
     text = Path(__file__).with_name("datasette.toml").read_text()
     assert len(text.splitlines()) < 60
