@@ -13,7 +13,7 @@ from fleet.experiment.arms import merged
 from fleet.experiment.bound import mark_bound
 from fleet.experiment.checks import check_experiment, validated
 from fleet.experiment.model import FORMAT, Experiment
-from fleet.experiment.named_lists import read_list
+from fleet.experiment.named_lists import check_owners, read_list
 from fleet.experiment.phases import time_of_day
 from fleet.files.assets import asset
 from fleet.files.sheets import read_text
@@ -83,7 +83,9 @@ def load_experiment(name: str | Path) -> Experiment:
     if files := {name: Path(table[name]) for table, name in _places(raw, "lists.*")}:
         design = validated(Experiment, merged(raw, {"lists": dict.fromkeys(files, ())}), str(path))
         raw["lists"] |= {name: read_list(file, name, design, site) for name, file in files.items()}
-    return check_experiment(validated(Experiment, raw, str(path)), site, str(path))
+    experiment = check_experiment(validated(Experiment, raw, str(path)), site, str(path))
+    check_owners(experiment, path)
+    return experiment
 
 
 def read_raw(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """The tables that `[lists]` names. What the phases do with a list says which column it needs."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from fleet.errors import UserError
 from fleet.experiment import lists
+from fleet.experiment.arms import arms_of, puppet_count
 from fleet.experiment.model import Experiment
 from fleet.experiment.phases import REFERENCE, Act, Phase, acts, walk
 from fleet.files.sheets import Row, column_name, read_table
@@ -31,12 +34,36 @@ def read_list(path: Path, name: str, experiment: Experiment, site: Site | None) 
     others = {"query": ("query", *lists.QUERY), "item": _ITEM_COLUMNS}.get(kind, ())
     # Only ids can be told from a header, so only they may go without one.
     table = read_table(path, [column], dict.fromkeys((*others, column_name(name)), column), bare=kind == "item")
+    if table.rows and table.rows[-1][column].lower() in ("total", "totals", "grand total", "sum"):
+        raise table.rows[-1].error("this looks like a row of totals; delete it or, if it is an entry, move it up")
     names = [column, *(other for other in table.columns if other not in (column, "keep"))]
     return [
-        {other: lists.stance_of(row) if other == "stance" else row[other] or None for other in names}
-        | {column: _value(row, column, kind, site)}
+        {other: _cell(row, other) for other in names} | {column: _value(row, column, kind, site)}
         for row in lists.kept(table.rows)
     ]
+
+
+def check_owners(experiment: Experiment, source: Path) -> None:
+    """A row for a puppet, arm or level that the design does not have would reach nobody, unnoticed."""
+    digits = max(2, len(str(puppet_count(experiment))))
+    known = {"arm": [arm.name for arm in arms_of(experiment)], **experiment.factors}
+    patterns = {column: "|".join(map(re.escape, names)) for column, names in known.items()}
+    patterns |= {"puppet": rf"p\d{{{digits}}}", "replicate": r"[1-9]\d*"}
+    examples = {column: ", ".join(names) for column, names in known.items()}
+    examples |= {"puppet": f"p{1:0{digits}} and so on", "replicate": "1, 2 and so on"}
+    for name, rows in experiment.lists.items():
+        if name in experiment.analysis.join:
+            continue
+        cells = {(column, row.get(column)) for row in rows if isinstance(row, dict) for column in patterns}
+        for column, cell in sorted(cells, key=str):
+            if cell and not re.fullmatch(patterns[column], str(cell), re.IGNORECASE):
+                raise UserError(f"{source}: lists.{name}: there is no {column} {cell!r}; there are {examples[column]}")
+
+
+def _cell(row: Row, column: str) -> str | int | None:
+    if column == "replicate" and (number := row.number(column)):
+        return f"{number:g}"
+    return lists.stance_of(row) if column == "stance" else row[column] or None
 
 
 def _value(row: Row, column: str, kind: str, site: Site | None) -> str:

@@ -209,3 +209,24 @@ def test_a_written_table_may_name_an_owner_in_any_row(planned):
     searches = [task for step in steps if step.day == 1 for task in step.tasks if task.action == "search"]
     asked = {p.replicate: [task.args["query"] for task in searches if task.puppet == p.name] for p in plan.puppets}
     assert asked == {1: ["a", "c"], 2: ["a", "b", "c"]}
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [
+        ("query,puppet\na,p1", "no puppet 'p1'; there are p01"),
+        ("query,history\na,traned", "no history 'traned'; there are trained, fresh"),
+        ("query,replicate\na,1.5", "no replicate '1.5'"),
+        ("query,n\na,1\nTotal,1", "row of totals"),
+    ],
+)
+def test_a_row_that_would_reach_nobody_or_is_no_entry_is_refused(load, tmp_path, table, said):
+    (tmp_path / "own.csv").write_text(table)
+    with pytest.raises(UserError, match=said):
+        load('site = "amazon"\nlists.queries = "own.csv"\nfactors.history = { trained = {}, fresh = {} }\n' + PROBE)
+
+
+def test_a_replicate_is_a_number_however_a_spreadsheet_writes_it(load, tmp_path):
+    (tmp_path / "own.csv").write_text("query,replicate\na,1.0\nb,2E+00")
+    experiment = load('site = "amazon"\nreplicates = 2\nlists.queries = "own.csv"\n' + PROBE)
+    assert [row["replicate"] for row in experiment.lists["queries"]] == ["1", "2"]
