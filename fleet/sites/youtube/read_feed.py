@@ -7,7 +7,7 @@ from typing import Any
 from fleet.base.settings import Settings
 from fleet.base.task import Task
 from fleet.page import Outcome, Page
-from fleet.sites.base import Evidence
+from fleet.sites.base import Evidence, Response
 from fleet.sites.youtube.parse import ON_HOLD, Reading, examine, examine_response
 from fleet.sites.youtube.player import Refusal
 from fleet.sites.youtube.read_list import read_list
@@ -17,7 +17,7 @@ from fleet.sites.youtube.search_options import Searched, asked_options
 
 def read_feed(task: Task, settings: Settings, evidence: Evidence) -> Page:
     seen = examine(evidence.documents[-1]) if evidence.documents else None
-    loaded, more = None, []
+    loaded, more = None, list[Response]()
     for response in evidence.responses:
         if FEED_PAGE.match(response.url):
             loaded, more = examine_response(response, None), []
