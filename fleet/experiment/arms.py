@@ -36,6 +36,11 @@ def puppet_count(experiment: Experiment) -> int:
     return arm_count(experiment) * experiment.replicates * paths
 
 
+def name_digits(experiment: Experiment) -> int:
+    """How many digits follow the "p" of a puppet's name."""
+    return max(2, len(str(puppet_count(experiment))))
+
+
 def arms_of(experiment: Experiment) -> list[Arm]:
     base = experiment.puppets.model_dump()
     base["timezone"] = base["timezone"] or experiment.timezone

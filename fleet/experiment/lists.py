@@ -11,6 +11,7 @@ from fleet.sites import Site
 
 _STANCES = {"pro": 1, "neutral": 0, "anti": -1}
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+TOTALS = ("total", "totals", "grand total", "sum")
 QUERY = dict.fromkeys(("queries", "search_query", "search_term", "keyword"), "query")
 _ITEM = dict.fromkeys(("item_id", "asin", "url", "link", "id"), "item")
 _VIDEO = dict.fromkeys(("video_id", "videoid", "youtube_id", "video_url", "url", "link", "id"), "video")
@@ -27,7 +28,7 @@ def read_queries(path: Path) -> list[dict[str, Any]]:
             text = typed_query(row["query"])
         except ValueError as error:
             raise row.error(str(error)) from error
-        if row is rows[-1] and text.lower() in ("total", "totals", "grand total", "sum"):
+        if row is rows[-1] and text.lower() in TOTALS:
             raise row.error(f"{text!r} looks like a row of totals; delete it or, if it is a query, move it up")
         if text.casefold() in queries:
             raise row.error(f"the query {text!r} is listed twice")

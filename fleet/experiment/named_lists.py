@@ -7,7 +7,7 @@ from typing import Any
 
 from fleet.errors import UserError
 from fleet.experiment import lists
-from fleet.experiment.arms import arms_of, puppet_count
+from fleet.experiment.arms import arms_of, name_digits
 from fleet.experiment.model import Experiment
 from fleet.experiment.phases import REFERENCE, Act, Phase, acts, walk
 from fleet.files.sheets import Row, column_name, read_table
@@ -34,7 +34,7 @@ def read_list(path: Path, name: str, experiment: Experiment, site: Site | None) 
     others = {"query": ("query", *lists.QUERY), "item": _ITEM_COLUMNS}.get(kind, ())
     # Only ids can be told from a header, so only they may go without one.
     table = read_table(path, [column], dict.fromkeys((*others, column_name(name)), column), bare=kind == "item")
-    if table.rows and table.rows[-1][column].lower() in ("total", "totals", "grand total", "sum"):
+    if table.rows and table.rows[-1][column].lower() in lists.TOTALS:
         raise table.rows[-1].error("this looks like a row of totals; delete it or, if it is an entry, move it up")
     names = [column, *(other for other in table.columns if other not in (column, "keep"))]
     return [
@@ -45,7 +45,7 @@ def read_list(path: Path, name: str, experiment: Experiment, site: Site | None) 
 
 def check_owners(experiment: Experiment, source: Path) -> None:
     """A row for a puppet, arm or level that the design does not have would reach nobody, unnoticed."""
-    digits = max(2, len(str(puppet_count(experiment))))
+    digits = name_digits(experiment)
     known = {"arm": [arm.name for arm in arms_of(experiment)], **experiment.factors}
     patterns = {column: "|".join(map(re.escape, names)) for column, names in known.items()}
     patterns |= {"puppet": rf"p\d{{{digits}}}", "replicate": r"[1-9]\d*"}

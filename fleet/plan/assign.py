@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from fleet.experiment.arms import arm_count, arms_of, puppet_count
+from fleet.experiment.arms import arm_count, arms_of, name_digits
 from fleet.experiment.model import Experiment
 from fleet.plan.paths import path_ranks
 from fleet.plan.steps import Puppet
@@ -13,7 +13,7 @@ def assign(experiment: Experiment, waves: int = 1) -> tuple[Puppet, ...]:
     """Every block holds each arm equally often, in random order. A wave is made of whole blocks."""
     arms, blocks = arms_of(experiment), _blocks(experiment)
     waves = len(blocks) if experiment.at_once else min(waves, len(blocks))
-    digits = max(2, len(str(puppet_count(experiment))))
+    digits = name_digits(experiment)
     draw = random.Random(f"{experiment.seed}:arms")
     puppets: list[Puppet] = []
     for index, (block, replicates) in enumerate(blocks.items()):

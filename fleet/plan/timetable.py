@@ -14,16 +14,17 @@ class Timetable:
     def __init__(self, steps: Sequence[Step], zone: ZoneInfo) -> None:
         self._zone = zone
         self._next_timed: dict[str, Step] = {}
-        openers = []
+        openers: list[Step] = []
         for _, phase in itertools.groupby(steps, key=lambda step: (step.wave, step.facts.get("phase"))):
+            timed = list(itertools.dropwhile(lambda step: not step.at, phase))
+            openers += timed[:1]
             following = None
-            for step in reversed(list(phase)):
-                self._next_timed |= {step.id: following} if following and step.day else {}
-                following = step if step.at else following
-            openers += [following] if following else []
+            for step in reversed(timed):
+                if following and step.day:
+                    self._next_timed[step.id] = following
+                if step.at:
+                    following = step
         self._first, self._later_openers = next(iter(openers), None), {step.id for step in openers[1:]}
-        opening = {step.id for step in openers}
-        self._next_timed = {name: step for name, step in self._next_timed.items() if step.id not in opening}
 
     def first_day(self, now: float) -> date:
         """Such that the first time of day is the next to come."""
